@@ -1,0 +1,123 @@
+"""What the benchmarks share: the test splits, the engine with its cache, and intervals."""
+
+import random
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import binomtest
+
+from monitor import Community, Row, read_gold, read_histories, read_posts
+from monitor.cli.common import fail_on
+from monitor.config import Config
+from monitor.engine.core import Engine, readings
+from monitor.files.table import read_table
+from monitor.registry import Registry
+from monitor.replay.cache import default_cache
+from monitor.replay.run import Outcome, read_all, replay
+from monitor.results import Reading
+
+SUITE = Path(__file__).parent.parent / "tests" / "behaviour"
+
+
+@dataclass(frozen=True)
+class TestData:
+    folder: Path
+
+    def posts(self, name: str) -> list[tuple[str, str]]:
+        return read_posts(self.folder / "posts" / name / "test.csv")
+
+    def stream(self, name: str) -> tuple[dict[str, list[Row]], dict[str, bool]]:
+        """The test part, or the whole of a set that has no parts."""
+        folder = self.folder / "streams" / name
+        folder = folder / "test" if (folder / "test").is_dir() else folder
+        return read_histories(folder / "messages.csv"), read_gold(folder / "gold.csv")
+
+    def names(self, kind: str, pattern: str = "*") -> list[str]:
+        return sorted(path.name for path in (self.folder / kind).glob(pattern))
+
+    def ordinary(self, language: str) -> list[str]:
+        streams = (self.stream(name)[0] for name in self.names("streams", f"ordinary_*_{language}"))
+        chat = [row.text for users in streams for rows in users.values() for row in rows]
+        everyday = self.names("posts", f"everyday_*_{language}")
+        return chat + [text for name in everyday for text, _ in self.posts(name)]
+
+
+def suite(name: str, language: str) -> list[tuple[str, str]]:
+    """Model-written cases that no model was fitted or tuned on: kind and text."""
+    records = read_table(SUITE / f"{name}.{language}.tsv", ("kind", "text"))
+    return [(record["kind"], record["text"]) for record in records]
+
+
+@dataclass(frozen=True)
+class Bench:
+    engine: Engine
+
+    def replay(
+        self, users: Mapping[str, Sequence[Row]], community: Community | None = None
+    ) -> list[Outcome]:
+        result = replay(self.engine, users, community or Community(), default_cache())
+        fail_on(result.failures)
+        return result.outcomes
+
+    def histories(
+        self, histories: Sequence[Sequence[str]], community: Community | None = None
+    ) -> list[Outcome]:
+        """Without times nothing fades and no day is discounted, which is hardest on false alarms."""
+        users = {
+            str(n): [Row(str(n), None, text) for text in texts] for n, texts in enumerate(histories)
+        }
+        return self.replay(users, community)
+
+    def alone(self, texts: Sequence[str]) -> list[bool]:
+        """Whether each text, as a member's only message, raises an alert."""
+        return [bool(outcome.level) for outcome in self.histories([[text] for text in texts])]
+
+    def readings(self, detector: str, texts: Sequence[str]) -> list[Reading]:
+        results = read_all(self.engine, texts, default_cache())
+        return [readings(results[text])[detector] for text in texts]
+
+
+@contextmanager
+def bench(**engine: object) -> Iterator[Bench]:
+    with Engine(Config().with_engine(**engine), Registry()) as running:
+        yield Bench(running)
+
+
+def share(flags: Sequence[bool], per: int = 100) -> str:
+    """A count, its rate, and the rate's 95% Wilson interval."""
+    low, high = binomtest(sum(flags), len(flags)).proportion_ci(method="wilson")
+    unit = "%" if per == 100 else f" per {per:,}"
+    rate = f"{per * sum(flags) / len(flags):.1f}{unit} ({per * low:.1f} to {per * high:.1f})"
+    return f"{sum(flags):,} of {len(flags):,}: {rate}"
+
+
+def resampled(
+    measure: Callable[[list[bool], list[float]], float],
+    gold: Sequence[bool],
+    found: Sequence[float],
+) -> str:
+    """A measure and its 95% bootstrap interval."""
+    rng = random.Random(0)
+    draws = (rng.choices(range(len(gold)), k=len(gold)) for _ in range(1000))
+    values = [measure([gold[i] for i in draw], [found[i] for i in draw]) for draw in draws]
+    low, high = np.percentile(values, [2.5, 97.5])
+    return f"{measure(list(gold), list(found)):.3f} ({low:.2f} to {high:.2f})"
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    row(*cells)
+    print("|" + "---|" * len(cells))
+
+
+def data_argument() -> TestData:
+    if len(sys.argv) != 2:
+        sys.exit(f"usage: python {sys.argv[0]} DATA   (docs/data.md gives the folder's layout)")
+    return TestData(Path(sys.argv[1]))

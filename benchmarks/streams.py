@@ -1,0 +1,58 @@
+"""Replays every set of histories with each detector and policy: python benchmarks/streams.py DATA"""
+
+from common import bench, data_argument, heading, row
+from monitor import Level
+from monitor.replay.decisions import Call
+from monitor.replay.metrics import EDITIONS, Metrics, measure, trivial_baselines
+
+SYSTEMS: dict[str, dict[str, object]] = {
+    "default": {},
+    "`phq9`, `threshold`": {"detectors": ["phq9"], "policy": "threshold"},
+    "`phq9`, `historic`": {"detectors": ["phq9"], "policy": "historic"},
+    "`keywords`, `threshold`": {"detectors": ["keywords"], "policy": "threshold"},
+}
+EDITION = EDITIONS["mentalriskes-2023-2"]
+
+
+def figures(metrics: Metrics, both_labels: bool) -> list[str]:
+    """With one label in the gold file, only the counts and the delay mean anything."""
+    scores = [f"{metrics[key]:.3f}" if both_labels else "" for key in ("macro_f1", "erde30")]
+    return [f"{metrics['latency_tp']:g}" if metrics["latency_tp"] else "", *scores]
+
+
+def main() -> None:
+    data = data_argument()
+    streams = {name: data.stream(name) for name in data.names("streams")}
+    lines: dict[str, list[list[object]]] = {name: [] for name in streams}
+    for system, settings in SYSTEMS.items():
+        with bench(**settings) as running:
+            for name, (users, gold) in streams.items():
+                outcomes = running.replay(users)
+                counts = []
+                for label in (True, False):
+                    levels = [o.level for o in outcomes if gold[o.user] == label]
+                    alerted, urgent = sum(map(bool, levels)), levels.count(Level.URGENT)
+                    counts.append(f"{alerted} of {len(levels)} ({urgent})" if levels else "")
+                calls = {o.user: Call(bool(o.level), o.at_message) for o in outcomes}
+                lines[name].append(
+                    [system, *counts, *figures(measure(calls, gold, EDITION), all(counts))]
+                )
+    heading(
+        "Set",
+        "System",
+        "At risk, alerted (urgent)",
+        "Others, alerted (urgent)",
+        "Median delay",
+        "Macro-F1",
+        "ERDE30",
+    )
+    for name, (_, gold) in streams.items():
+        if len(set(gold.values())) == 2:
+            for system, metrics in trivial_baselines(gold, EDITION).items():
+                lines[name].append([system, "", "", *figures(metrics, both_labels=True)])
+        for place, line in enumerate(lines[name]):
+            row("" if place else name, *line)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""The `monitor` command. Each command imports what it needs when it runs, so help is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from monitor.cli import calibrate, demo, evaluate, init, plugins, replay, run, score, train
+from monitor.cli.logs import set_up_logging
+from monitor.errors import InputError
+from monitor.registry import Registry
+
+
+def build(registry: Registry) -> typer.Typer:
+    app = typer.Typer(
+        help="Tells moderators early when a consenting member shows signs of depression or crisis.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # they would print local variables: messages and tokens
+        context_settings={"obj": registry},
+    )
+    for command in (
+        init.init,
+        run.run,
+        demo.demo,
+        plugins.plugins,
+        score.score,
+        replay.replay,
+        evaluate.evaluate,
+        train.train,
+        calibrate.calibrate,
+    ):
+        app.command()(command)
+    registry.call("register_commands", app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None, registry: Registry | None = None) -> None:
+    set_up_logging()
+    try:
+        build(registry or Registry())(args=arguments, prog_name="monitor")
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        if not error.filename:
+            raise
+        sys.exit(f"error: {os.fspath(error.filename)}: {error.strerror}")

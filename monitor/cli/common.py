@@ -1,0 +1,81 @@
+"""Options and output that several commands share."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.errors import InputError
+from monitor.registry import Registry
+
+if TYPE_CHECKING:
+    from monitor.config import Config
+
+DEFAULT_EDITION = "mentalriskes-2023-2"
+
+ConfigOption = Annotated[Path | None, typer.Option("--config", help="A config.toml.")]
+EditionOption = Annotated[str, typer.Option(help="Whose constants the metrics use.")]
+
+
+def load(context: typer.Context, file: Path | None) -> tuple["Config", Registry]:
+    from monitor.config import Config
+
+    return Config.load(file, context.obj), context.obj
+
+
+def with_model(config: "Config", registry: Registry, name: str, folder: Path) -> "Config":
+    if name not in config.engine.detectors:
+        raise InputError(f"--model names {name!r}, which is not among the detectors that run")
+    if "model" not in registry.detectors[name].settings_model.model_fields:
+        raise InputError(f"{name} takes no model")
+    if not folder.is_dir():
+        raise InputError(f"{folder}: not a folder written by `monitor train`")
+    return config.with_plugin(name, model=folder.absolute())
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    from rich.console import Console
+    from rich.progress import Progress, TaskID
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def show(activity: str, done: int, total: int) -> None:
+            if activity not in tasks:
+                tasks[activity] = bars.add_task(activity, total=total)
+            bars.update(tasks[activity], completed=done)
+
+        yield show
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+def print_metrics(systems: Mapping[str, Mapping[str, float | None]]) -> None:
+    rows = [
+        [name, *("-" if m[name] is None else f"{m[name]:.3f}" for m in systems.values())]
+        for name in next(iter(systems.values()))
+    ]
+    print_table(["metric", *systems], rows)
+
+
+def fail_on(failures: Mapping[str, int]) -> None:
+    """A failure is never "no risk", so results that lack something must not pass for whole."""
+    if failures:
+        causes = "; ".join(f"{cause} ({count:,} messages)" for cause, count in failures.items())
+        raise InputError(f"the results are incomplete: {causes}")

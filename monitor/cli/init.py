@@ -1,0 +1,30 @@
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.common import ConfigOption, load
+from monitor.errors import InputError
+
+
+def init(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    config: ConfigOption = None,
+) -> None:
+    """Write DIR/config.toml and a key. With --config, start from a copy of that file."""
+    from monitor.store.keys import write_key_file
+
+    settings, _ = load(context, config)
+    file, key = folder / "config.toml", folder / settings.service.key_file.expanduser()
+    for path in (file, key):
+        if path.exists():
+            raise InputError(f"{path} already exists; nothing was changed")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    key.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_key_file(key)
+    file.write_bytes((config or files("monitor") / "config.toml").read_bytes())
+    print(f"Wrote {file} and {key}.")
+    print("Back the key up apart from the database: without it, nothing stored can be read.")
+    print(f"Start with: monitor run --config {file}")

@@ -1,0 +1,24 @@
+"""Logs go to standard error, and hold no text, names or tokens."""
+
+import logging
+
+from monitor.errors import describe
+
+
+class _Discreet(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        # Libraries quote URLs, requests and rows, so only our own words are passed on.
+        ours = record.name.startswith("monitor")
+        words = record.getMessage() if ours else f"reported by {record.name}"
+        error = record.exc_info[1] if record.exc_info else None
+        cause = f" ({describe(error)})" if error else ""
+        time = self.formatTime(record, "%Y-%m-%d %H:%M:%S")
+        return f"{time} {record.levelname.lower()}: {words}{cause}"
+
+
+def set_up_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Discreet())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("monitor").setLevel(logging.INFO)
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of every late tick

@@ -1,0 +1,47 @@
+import csv
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.common import ConfigOption, fail_on, load, progress_bars, with_model
+from monitor.files.plain import as_text
+from monitor.files.table import read_table
+from monitor.results import Reading
+
+
+def score(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A table with a `text` column.")],
+    detector: Annotated[str, typer.Option(help="See `monitor plugins`.")],
+    model: Annotated[Path | None, typer.Option(help="A folder from `monitor train`.")] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Score each row on its own, and print CSV."""
+    from monitor.engine.core import Engine
+    from monitor.replay.run import failures, read_all
+
+    settings, registry = load(context, config)
+    settings = settings.with_engine(detectors=[detector])
+    signals = registry.detectors[detector].signals
+    if model:
+        settings = with_model(settings, registry, detector, model)
+    texts = [record["text"] for record in read_table(file, ("text",))]
+    with Engine(settings, registry, review=False) as engine, progress_bars() as progress:
+        results = read_all(engine, texts, progress=progress)
+
+    found = [results[text][detector] for text in texts]
+    readings = [result if isinstance(result, Reading) else None for result in found]
+    names = list(dict.fromkeys([*signals, *(name for r in readings if r for name in r.signals)]))
+    output = csv.writer(sys.stdout, lineterminator="\n")
+    output.writerow(["row", "score", "label", *map(as_text, names)])
+    for row, reading in enumerate(readings, 1):
+        if reading is None:
+            output.writerow([row, *[""] * (2 + len(names))])
+        else:
+            label = as_text(reading.label or str(int(reading.score >= 0.5)))
+            values = (f"{reading.signals.get(name, 0):.6f}" for name in names)
+            output.writerow([row, f"{reading.score:.6f}", label, *values])
+    fail_on(Counter(cause for text in texts for cause in failures(results[text])))

@@ -1,0 +1,106 @@
+"""The real service, in a temporary folder, fed over its HTTP API with a made-up community."""
+
+import asyncio
+import logging
+import secrets
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import aiohttp
+
+from monitor.app import serving
+from monitor.config import Config, ServiceSettings
+from monitor.errors import InputError
+from monitor.files.plain import read_histories
+from monitor.files.readers import Row
+from monitor.hookspecs import hookimpl
+from monitor.platforms import Alert, Notifier
+from monitor.registry import Registry
+from monitor.service.core import Service
+from monitor.store import outbox, queue
+from monitor.store.keys import write_key_file
+
+COMMUNITY = Path(__file__).with_name("community.csv")
+WITHOUT_CONSENT = "Robin"
+
+
+class Terminal(Notifier):
+    """Prints names, so it exists only for made-up people."""
+
+    name = "terminal"
+
+    def destination(self, community: str) -> str:
+        return "terminal"
+
+    async def send(self, alert: Alert) -> None:
+        heading = f"{str(alert.level).upper()} case {alert.case}"
+        print(f"    >>> {heading}: {alert.name} shows signs ({', '.join(alert.indicators)})")
+
+
+class _TerminalPlugin:
+    @hookimpl
+    def register_notifiers(self, register: Callable[[type[Notifier]], None]) -> None:
+        register(Terminal)
+
+
+def _script() -> list[tuple[datetime, Row]]:
+    """The messages in order of time, moved so that the last was written just now."""
+    rows = [(r.time, r) for rows in read_histories(COMMUNITY).values() for r in rows if r.time]
+    rows.sort(key=lambda pair: pair[0])
+    shift = datetime.now(UTC) - rows[-1][0]
+    return [(time + shift, row) for time, row in rows]
+
+
+async def _settled(service: Service) -> None:
+    while True:
+        pending = (await service.store.run(queue.status))["pending"]
+        if not pending and not await service.store.run(outbox.due_lanes):
+            return
+        await asyncio.sleep(0.02)
+
+
+async def play(config: Config, registry: Registry) -> None:
+    """Of `config` only the engine's settings are used: no real chat or database is touched."""
+    logging.getLogger("monitor").setLevel(logging.WARNING)
+    print("Loading the models. The first run downloads about 480 MB.", file=sys.stderr)
+    connections = registry.sources.keys() | registry.notifiers.keys()
+    plugins = {name: table for name, table in config.plugins.items() if name not in connections}
+    token = secrets.token_urlsafe()
+    with TemporaryDirectory() as folder:
+        own = ServiceSettings(database=f"sqlite:///{folder}/demo.db", key_file=Path(folder, "key"))
+        write_key_file(own.key_file)
+        config = config.model_copy(update={"service": own, "plugins": plugins | {"terminal": {}}})
+        async with (
+            serving(config, Registry([_TerminalPlugin()]), 0, token) as (service, address),
+            aiohttp.ClientSession(address, headers={"Authorization": f"Bearer {token}"}) as api,
+        ):
+            print("A made-up, model-written community. It speaks of depression and suicide.")
+            print(f"Everyone has opted in except {WITHOUT_CONSENT}.\n")
+            script = _script()
+            for number, (time, row) in enumerate(script):
+                item = {
+                    "id": str(number),
+                    "community": "demo",
+                    "user": row.user,
+                    "text": row.text,
+                    "time": time.isoformat(),
+                    "consent": row.user != WITHOUT_CONSENT,
+                }
+                print(f"day {(time - script[0][0]).days + 1:>2}  {row.user + ':':<8} {row.text}")
+                async with api.post(
+                    "/api/v1/messages", json=[item], raise_for_status=True
+                ) as reply:
+                    if (await reply.json())["dropped"]:
+                        print("        (no consent: neither stored nor scored)")
+                await _settled(service)
+            async with api.get("/api/v1/cases") as reply:
+                cases = (await reply.json())["cases"]
+            status = await service.store.run(queue.status)
+    print(f"\n{status['stored']} of {len(script)} messages stored. Cases for the moderators:")
+    for case in cases:
+        print(f"  {case['id']}  {case['level']:<8} {case['user']}")
+    if status["failed"]:
+        raise InputError(f"{status['failed']} messages could not be scored; see the errors above")

@@ -1,0 +1,150 @@
+"""The worker process: runs detectors and policies, and lets only checked plain data out."""
+
+import math
+import os
+import pickle
+import queue
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from monitor.detection import Detector, Policy
+from monitor.errors import InputError, describe
+from monitor.learn.backbones import Backbones
+from monitor.results import Assessment, Decision, Level, Reading, Window
+
+MAX_NAME_CHARS = 64  # of a signal or label, which keeps a message's text out of them
+MAX_SIGNALS = 256
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands where a plugin's result should be. It never means "no risk"."""
+
+    reason: str
+
+
+def _require(condition: bool, what: str) -> None:
+    if not condition:
+        raise InputError(f"returned nonsense: {what}")
+
+
+def _share(value: Any) -> float:
+    _require(hasattr(value, "__float__") and 0 <= value <= 1, "a score that is not from 0 to 1")
+    return round(float(value), 6)
+
+
+def _name(value: Any) -> str:
+    _require(isinstance(value, str) and len(value) <= MAX_NAME_CHARS, "a name that is not short")
+    return str(value)
+
+
+def _label(value: Any) -> str | None:
+    return None if value is None else _name(value)
+
+
+def _reading(value: Any) -> Reading | None:
+    if value is None:
+        return None
+    _require(isinstance(value, Reading), "not a Reading")
+    _require(value.urgent in (True, False), "urgent is neither true nor false")
+    for numbers in (value.signals, value.extra):
+        _require(isinstance(numbers, Mapping) and len(numbers) <= MAX_SIGNALS, "bad signals")
+    _require(all(map(math.isfinite, value.extra.values())), "an extra that is not finite")
+    return Reading(
+        _share(value.score),
+        {_name(name): _share(signal) for name, signal in value.signals.items()},
+        bool(value.urgent),
+        _label(value.label),
+        {_name(name): float(number) for name, number in value.extra.items()},
+    )
+
+
+def _assessment(value: Any) -> Assessment:
+    _require(isinstance(value, Assessment), "not an Assessment")
+    return Assessment(_share(value.score), _label(value.label))
+
+
+def _decision(value: Any, window: Window) -> Decision:
+    _require(isinstance(value, Decision), "not a Decision")
+    _require(value.level in (Level.NONE, Level.CONCERN), "a level other than none or concern")
+    if value.messages:
+        known = {entry.id for entry in window.entries}
+        _require(known.issuperset(value.messages), "messages from outside the window")
+    return Decision(
+        Level(value.level),
+        _share(value.score),
+        tuple(map(int, value.messages)),
+        tuple(map(_name, value.indicators)),
+    )
+
+
+class Runner:
+    """Each method but `load` takes a list of jobs and gives one result for each."""
+
+    def __init__(self) -> None:
+        self._plugins: dict[str, Any] = {}
+        self._backbones: Backbones | None = None
+
+    def load(self, key: str, pickled: bytes, folder: Path | None) -> str | int | Failure | None:
+        """Returns a detector's version, or a policy's lookback."""
+        self._backbones = self._backbones or Backbones(folder)
+        try:
+            cls, settings = pickle.loads(pickled)
+            plugin = self._plugins[key] = cls(settings)
+            if isinstance(plugin, Policy):
+                return max(int(plugin.lookback), 0)
+            plugin.load(self._backbones)
+            version = plugin.version()
+        except InputError as error:
+            return Failure(str(error))
+        except Exception as error:
+            # It has seen no message yet, so its words are safe to show.
+            return Failure(f"{type(error).__name__}: {error}")
+        return None if version is None else str(version)
+
+    def read(self, key: str, texts: list[str]) -> list[Reading | None]:
+        detector: Detector = self._plugins[key]
+        readings = detector.read(texts)
+        _require(hasattr(readings, "__len__") and len(readings) == len(texts), "not one per text")
+        return [_reading(reading) for reading in readings]
+
+    def assess(self, key: str, histories: list[Sequence[Reading]]) -> list[Assessment]:
+        return [_assessment(self._plugins[key].assess(readings)) for readings in histories]
+
+    def review(self, key: str, sets: list[list[str]]) -> list[Assessment | None]:
+        reviews = (self._plugins[key].review(texts) for texts in sets)
+        return [None if review is None else _assessment(review) for review in reviews]
+
+    def decide(self, key: str, windows: list[Window]) -> list[Decision]:
+        return [_decision(self._plugins[key].decide(window), window) for window in windows]
+
+
+def main() -> None:
+    # The pipes get private descriptors, so a plugin that prints or prompts cannot corrupt them.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def receive() -> None:
+        try:
+            while True:
+                requests.put(pickle.load(incoming))
+        finally:
+            os._exit(0)  # the parent is gone, and a plugin may be stuck
+
+    threading.Thread(target=receive, daemon=True).start()
+    runner = Runner()
+    while True:
+        method, *arguments = requests.get()
+        try:
+            reply = getattr(runner, method)(*arguments)
+        except (Exception, SystemExit) as error:
+            reply = Failure(describe(error))
+        sys.stdout.flush()
+        pickle.dump(reply, outgoing)
+        outgoing.flush()

@@ -1,0 +1,59 @@
+"""A member's window of messages, and how it moves."""
+
+import hashlib
+import re
+from bisect import insort
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from monitor.communities import Community
+from monitor.results import Assessment, Entry
+from monitor.text import normalise
+
+REVIEW_MESSAGES = 16  # the length of the risky-post queue in Zhang et al. 2022
+
+
+@dataclass
+class History:
+    """One member: the entries already decided on, and the arrivals to step through in order."""
+
+    entries: Sequence[Entry]  # oldest first
+    arrivals: Sequence[Entry]
+    texts: Mapping[str, str] = field(default_factory=dict)  # by digest; only reviews need them
+    community: Community = field(default_factory=Community)
+    # The last review, and a key for what it covered. The engine updates both.
+    reviewed: str = ""
+    reviews: Mapping[str, Assessment] = field(default_factory=dict)
+
+
+def digest(text: str) -> str:
+    """Equal for texts that differ only in case, punctuation, emoji, mentions or links."""
+    plain = normalise(text)
+    words = " ".join(re.findall(r"\w+", plain)) or plain
+    return hashlib.blake2b(words.encode(), digest_size=8).hexdigest()
+
+
+def advance(
+    entries: Sequence[Entry], arrival: Entry, messages: int, age: timedelta
+) -> tuple[Entry, ...]:
+    """The window after an arrival, which may be late or an edit."""
+    window = [entry for entry in entries if entry.id != arrival.id]
+    insort(window, arrival, key=lambda entry: (entry.time, entry.id) if entry.time else (entry.id,))
+    return tuple(younger(window[-messages:], age))
+
+
+def younger(entries: Sequence[Entry], age: timedelta) -> Sequence[Entry]:
+    """The entries within `age` of the newest. Without times, nothing ages."""
+    clock = entries[-1].time
+    for place, entry in enumerate(entries):
+        if clock is None or entry.time is None or clock - entry.time <= age:
+            return entries[place:]
+    return entries
+
+
+def telling(entries: Sequence[Entry], floor: float) -> list[Entry]:
+    """The distinct entries that score highest, oldest first; the newer wins a tie."""
+    distinct = {e.digest: (e.score, place) for place, e in enumerate(entries) if e.score >= floor}
+    best = sorted(distinct.values())[-REVIEW_MESSAGES:]
+    return [entries[place] for place in sorted(place for _, place in best)]

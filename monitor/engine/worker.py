@@ -1,0 +1,167 @@
+"""Keeps the worker process: deadlines, restarts, and suspension of repeat offenders."""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from monitor.detection import Plugin, Settings
+from monitor.engine.child import Failure
+from monitor.health import Health
+
+LOAD_SECONDS = 1800  # the first load may download a model
+STRIKES = 3  # hangs or crashes on single jobs, within the time below, that suspend a plugin
+SUSPENSION_SECONDS = 600
+
+
+class WorkerClosedError(Exception):
+    """The engine was shut down during a call, which says nothing about the plugin."""
+
+
+@dataclass
+class Guest:
+    """A detector or policy that lives in the worker."""
+
+    key: str  # such as "detector phq9"
+    cls: type[Plugin]
+    settings: Settings
+    info: Any = None  # what loading it last returned
+    loaded: bool = False
+    strikes: list[float] = field(default_factory=list)
+    suspension: Failure | None = None
+    suspended_until: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Lost(Failure):
+    """The process had to be replaced."""
+
+
+class Worker:
+    """Blocks, and serves one thread; only `close` may be called from another."""
+
+    def __init__(self, backbone_folder: Path | None, health: Health) -> None:
+        self._folder = backbone_folder
+        self._health = health
+        self._guests: list[Guest] = []
+        self._process: subprocess.Popen[bytes] | None = None
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def add(self, kind: str, cls: type[Plugin], settings: Settings) -> Guest:
+        self._guests.append(Guest(f"{kind} {cls.name}", cls, settings))
+        return self._guests[-1]
+
+    def load(self, guest: Guest) -> Failure | None:
+        """Make the guest ready, unless it is suspended or will not load."""
+        if guest.suspension and time.monotonic() < guest.suspended_until:
+            return guest.suspension
+        if self._process and self._process.poll() is not None:
+            self._stop()  # it died while idle, which is nobody's fault
+        if not guest.loaded:
+            pickled = pickle.dumps((guest.cls, guest.settings))
+            reply = self._ask(("load", guest.key, pickled, self._folder), LOAD_SECONDS)
+            if isinstance(reply, Failure):
+                return self._suspend(guest, f"cannot load: {reply.reason}")
+            guest.info, guest.loaded = reply, True
+        return None
+
+    def attempt(self, guest: Guest, method: str, jobs: list[Any], seconds: float) -> list[Any]:
+        """One try at all the jobs together. If it fails, every result is that `Failure`."""
+        if not jobs:
+            return []
+        if failure := self.load(guest):
+            return [failure] * len(jobs)
+        reply = self._ask((method, guest.key, jobs), seconds)
+        subject = f"{guest.key} ({method})"
+        if not isinstance(reply, Failure):
+            self._health.report(subject, None)
+            self._health.report(guest.key, None)
+            return list(reply)
+        self._health.report(subject, reply.reason)
+        # Only a single job shows who is at fault: a batch may just have been slow.
+        if isinstance(reply, _Lost) and len(jobs) == 1:
+            now = time.monotonic()
+            guest.strikes = [at for at in guest.strikes if now - at < SUSPENSION_SECONDS] + [now]
+            if len(guest.strikes) >= STRIKES:
+                self._suspend(guest, f"suspended: it {reply.reason} {STRIKES} times")
+        return [Failure(reply.reason)] * len(jobs)
+
+    def run(self, guest: Guest, method: str, jobs: list[Any], seconds: float) -> list[Any]:
+        """Try the jobs together, then singly, so that one bad job fails alone."""
+        results = self.attempt(guest, method, jobs, seconds)
+        if len(jobs) > 1 and isinstance(results[0], Failure):
+            return [self.attempt(guest, method, [job], seconds)[0] for job in jobs]
+        return results
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop()
+
+    def _suspend(self, guest: Guest, reason: str) -> Failure:
+        guest.suspension = Failure(reason)
+        guest.suspended_until = time.monotonic() + SUSPENSION_SECONDS
+        self._health.report(guest.key, reason)
+        return guest.suspension
+
+    def _ask(self, request: tuple[Any, ...], seconds: float) -> Any:
+        with self._lock:
+            if self._closed:
+                raise WorkerClosedError
+            process = self._process or self._start()
+        assert process.stdin
+        try:
+            process.stdin.write(pickle.dumps(request))
+            process.stdin.flush()
+            reply = self._replies.get(timeout=seconds)
+        except queue.Empty:
+            reply = _Lost("missed its deadline")
+        except (OSError, ValueError):
+            reply = _Lost("crashed the worker")
+        if self._closed:
+            raise WorkerClosedError
+        if isinstance(reply, _Lost):
+            self._stop()
+        return reply
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # Not multiprocessing, which would import the caller's script a second time.
+        # The service's tokens stay out of the environment: no detector needs them.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("MONITOR_")}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", "from monitor.engine.child import main; main()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+        self._replies = queue.SimpleQueue()
+        arguments = (self._process.stdout, self._replies)
+        threading.Thread(target=_receive, args=arguments, daemon=True).start()
+        return self._process
+
+    def _stop(self) -> None:
+        with self._lock:
+            process, self._process = self._process, None
+        for guest in self._guests:
+            guest.loaded = False
+        if process and process.stdin:
+            process.kill()
+            process.wait()
+            with suppress(OSError):
+                process.stdin.close()
+
+
+def _receive(pipe: IO[bytes], replies: queue.SimpleQueue[Any]) -> None:
+    with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            replies.put(pickle.load(pipe))
+    replies.put(_Lost("crashed the worker"))

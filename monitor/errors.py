@@ -1,0 +1,41 @@
+"""Errors that are meant for people, and a safe way to speak of all others."""
+
+import traceback
+from pathlib import Path
+
+from pydantic import ValidationError
+
+
+class InputError(Exception):
+    """Something that the user can mend. Commands print it without a traceback."""
+
+
+class DeliveryError(Exception):
+    """An alert could not be sent, for a reason that is safe to log. It is tried again."""
+
+
+class RetryLaterError(DeliveryError):
+    """The destination asked for a pause."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"asked to wait {seconds:g} s")
+        self.seconds = seconds
+
+
+def describe(error: BaseException) -> str:
+    """Name an error and its place. Its own words are left out: they may quote a message."""
+    if isinstance(error, InputError | DeliveryError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return f"{type(error).__name__}{place}"
+
+
+def explain(error: ValidationError, *within: str) -> str:
+    """Say which fields are wrong and why, without their values."""
+    causes = []
+    for item in error.errors()[:5]:
+        place = ".".join(str(part) for part in (*within, *item["loc"]))
+        cause = "unknown setting" if item["type"] == "extra_forbidden" else item["msg"]
+        causes.append(f"{place}: {cause.removeprefix('Value error, ')}".removeprefix(": "))
+    return "; ".join(causes)

@@ -1,0 +1,1 @@
+"""Files that people hand in: messages, gold labels, posts and decisions."""

@@ -1,0 +1,57 @@
+"""A column of times, however it is spelt. Day and month are never guessed."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from dateutil import parser
+
+from monitor.files.table import Record
+
+_UNIX = re.compile(r"\d{9,10}(\.\d+)?|(?P<milliseconds>\d{12,13})")
+_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})[/.-](\d{1,2})[/.-]\d{2,4}\b")
+# Parsing against two different defaults shows whether the text itself gave the whole date.
+_DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
+_ADVICE = "write it as 2026-01-31 18:30"
+
+
+def read_times(records: Sequence[Record]) -> list[datetime | None]:
+    """Parse each record's `time`. One without a zone is taken as UTC."""
+    day_first = _day_first(records)
+    return [_parse(record, day_first) if record["time"] else None for record in records]
+
+
+def _day_first(records: Sequence[Record]) -> bool:
+    dates = [
+        (record, int(match[1]), int(match[2]))
+        for record in records
+        if (match := _YEAR_LAST.search(record["time"]))
+    ]
+    days = next((record for record, first, _ in dates if first > 12), None)
+    months = next((record for record, _, second in dates if second > 12), None)
+    if days and months:
+        raise months.error(f"time {months['time']!r} has the month first, line {days.line} the day")
+    unclear = next((record for record, first, second in dates if first != second), None)
+    if unclear and not days and not months:
+        raise unclear.error(f"time {unclear['time']!r} may be day or month first; {_ADVICE}")
+    return days is not None
+
+
+def _parse(record: Record, day_first: bool) -> datetime:
+    value = record["time"]
+    if match := _UNIX.fullmatch(value):
+        return datetime.fromtimestamp(float(value) / (1000 if match["milliseconds"] else 1), UTC)
+    with suppress(ValueError, OverflowError):
+        time = datetime.fromisoformat(value)
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    day_first = day_first and bool(_YEAR_LAST.search(value))
+    with suppress(ValueError, OverflowError, Warning), warnings.catch_warnings():
+        warnings.simplefilter("error")  # an unknown zone is only a warning
+        one, other = (parser.parse(value, default=d, dayfirst=day_first) for d in _DEFAULTS)
+        if one == other:
+            return one.astimezone(UTC)
+    # A long value is more likely a message in the wrong column, which must not be echoed.
+    shown = f" {value!r}" if len(value) <= 32 and value[0].isdigit() else ""
+    raise record.error(f"time{shown} is not a date; {_ADVICE}")

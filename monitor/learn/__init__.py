@@ -1,0 +1,1 @@
+"""What learned detectors share: the encoder, a classifier over it, and model files."""

@@ -1,0 +1,146 @@
+"""A multi-label classifier of pieces: a quick head for all, adapted top layers for the few."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from sklearn.feature_extraction.text import HashingVectorizer
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from monitor.learn.encoder import Encoder, Piece, by_length
+
+HIDDEN = 192
+BUCKETS = 2**15
+ADAPTER_RANK = 16
+ADAPTER_SCALE = 2
+
+# Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
+_NGRAMS = HashingVectorizer(
+    analyzer="char_wb", ngram_range=(3, 5), n_features=BUCKETS, alternate_sign=False, binary=True
+)
+
+
+def ngrams(pieces: Sequence[Piece]) -> Any:
+    """A sparse matrix with a row for each piece."""
+    return _NGRAMS.transform([piece.text for piece in pieces])
+
+
+class QuickHead(nn.Module):
+    """On the frozen encoder's pooled vectors and the piece's spelling. Costs next to nothing."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, width: int, outputs: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(2 * width))
+        self.register_buffer("spread", torch.ones(2 * width))
+        self.meaning = nn.Sequential(
+            nn.Dropout(0.2),
+            nn.Linear(2 * width, HIDDEN),
+            nn.GELU(),
+            nn.Dropout(0.3),
+            nn.Linear(HIDDEN, outputs),
+        )
+        self.spelling = nn.EmbeddingBag(BUCKETS, outputs, mode="sum", include_last_offset=True)
+        nn.init.zeros_(self.spelling.weight)
+
+    def forward(self, pooled: Tensor, rows: Any) -> Tensor:
+        spelling = self.spelling(
+            torch.from_numpy(rows.indices),
+            torch.from_numpy(rows.indptr),
+            torch.tensor(rows.data).float(),
+        )
+        logits: Tensor = self.meaning((pooled - self.mean) / self.spread) + spelling
+        return logits
+
+
+class AdaptedHead(nn.Module):
+    """Its own copy of the encoder's top layers, fed from the shared pass's inner layer."""
+
+    def __init__(self, encoder: Encoder, outputs: int) -> None:
+        super().__init__()
+        self.layers = copy.deepcopy(encoder.top_layers())
+        self.attention = nn.Linear(encoder.width, 1)
+        self.out = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * encoder.width, outputs))
+
+    def forward(self, pieces: Sequence[Piece]) -> Tensor:
+        hidden = pad_sequence([piece.inner for piece in pieces], batch_first=True).float()
+        lengths = torch.tensor([len(piece.inner) for piece in pieces])
+        padding = (torch.arange(hidden.shape[1]) >= lengths[:, None]) * -1e9
+        for layer in self.layers:
+            hidden = layer(hidden, padding[:, None, None, :])
+        # Attention finds the telling words among many; the mean keeps the tone of the rest.
+        weights = torch.stack([self.attention(hidden)[..., 0] + padding, padding], 1).softmax(-1)
+        logits: Tensor = self.out((weights @ hidden).flatten(1))
+        return logits
+
+
+class Classifier(nn.Module):
+    """One logit for each output. A message's is the highest of its pieces'."""
+
+    gate: Tensor
+    blend: Tensor
+    scale: Tensor
+    shift: Tensor
+
+    def __init__(self, encoder: Encoder, outputs: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.quick = QuickHead(encoder.width, outputs)
+        self.adapted = AdaptedHead(encoder, outputs)
+        self.adapters: dict[str, Tensor] = {}  # low-rank changes, already merged into `adapted`
+        # By output: the quick logit from which a piece goes on to the adapted layers.
+        self.register_buffer("gate", torch.full((outputs,), torch.inf))
+        self.register_buffer("blend", torch.tensor(0.7))  # the adapted layers' share of the logit
+        self.register_buffer("scale", torch.ones(outputs))
+        self.register_buffer("shift", torch.zeros(outputs))
+        self.eval()
+
+    @torch.no_grad()
+    def quick_logits(self, pieces: Sequence[Piece]) -> Tensor:
+        logits: Tensor = self.quick(torch.stack([piece.pooled for piece in pieces]), ngrams(pieces))
+        return logits
+
+    @torch.no_grad()
+    def piece_logits(self, pieces: Sequence[Piece]) -> Tensor:
+        logits = self.quick_logits(pieces)
+        passed = (logits >= self.gate).any(1).nonzero()[:, 0].tolist()
+        for batch in by_length([len(pieces[index].inner) for index in passed]):
+            rows = [passed[place] for place in batch]
+            logits[rows] = logits[rows].lerp(
+                self.adapted([pieces[row] for row in rows]), self.blend
+            )
+        return logits * self.scale + self.shift
+
+    def logits(self, messages: Sequence[Sequence[Piece]]) -> Tensor:
+        flat = self.piece_logits([piece for pieces in messages for piece in pieces])
+        return torch.stack([part.amax(0) for part in torch.split(flat, [len(m) for m in messages])])
+
+    def probabilities(self, texts: Sequence[str]) -> list[list[float]]:
+        return self.logits(self.encoder.encode(texts)).sigmoid().tolist() if texts else []
+
+    def tensors(self) -> dict[str, Tensor]:
+        """What was learned, without the backbone's own weights."""
+        own = {k: v for k, v in self.state_dict().items() if not k.startswith("adapted.layers.")}
+        return own | {f"adapter.{name}": tensor for name, tensor in self.adapters.items()}
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        """The inverse of `tensors`."""
+        own = {k: v for k, v in tensors.items() if not k.startswith("adapter.")}
+        frozen = self.encoder.top_layers().state_dict(prefix="adapted.layers.")
+        self.load_state_dict(frozen | own)
+        self.adapt({k.removeprefix("adapter."): v for k, v in tensors.items() if k not in own})
+
+    @torch.no_grad()
+    def adapt(self, adapters: dict[str, Tensor]) -> None:
+        """Merge LoRA pairs into a fresh copy of the top layers, so that reading pays nothing."""
+        self.adapters = adapters
+        self.adapted.layers = copy.deepcopy(self.encoder.top_layers())
+        for name, down in adapters.items():
+            if name.endswith(".lora_A.weight"):
+                up = adapters[name.replace("lora_A", "lora_B")]
+                weight = self.adapted.layers.get_parameter(name.replace(".lora_A", ""))
+                weight.add_(up.float() @ down.float(), alpha=ADAPTER_SCALE)

@@ -1,0 +1,106 @@
+"""The frozen backbone that detectors share: one pass over a batch serves them all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from huggingface_hub import try_to_load_from_cache
+from torch import Tensor, nn
+from transformers import AutoModel, AutoTokenizer
+from transformers.utils import logging as transformers_logging
+
+from monitor.errors import InputError
+from monitor.text import pieces
+
+MAX_PIECE_TOKENS = 128  # what the default backbone was trained on; the rest becomes a further piece
+BATCH_TOKENS = 768  # larger batches are no faster on a CPU, and pad more
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The backbone's view of one piece of a message."""
+
+    text: str
+    inner: Tensor  # token vectors halfway up, where a detector's own top layers start
+    tokens: Tensor | None  # token vectors of the last layer; dropped for training, to save memory
+    pooled: Tensor  # the mean of each of the two, joined
+
+
+def by_length(lengths: Sequence[int], budget: int = BATCH_TOKENS) -> Iterator[list[int]]:
+    """Group indices into batches of like length, each within `budget` padded tokens."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > budget:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+class Encoder:
+    """A BERT-like model from the hub or a folder."""
+
+    def __init__(self, name: str, revision: str | None = None) -> None:
+        # A pinned revision cannot change, so once it is cached nothing needs the network.
+        cached = revision is not None and all(
+            isinstance(try_to_load_from_cache(name, file, revision=revision), str)
+            for file in ("model.safetensors", "tokenizer.json")
+        )
+        if cached:
+            transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        try:
+            self._tokenizer: Any = AutoTokenizer.from_pretrained(
+                name, revision=revision, local_files_only=cached
+            )
+            self._model: Any = AutoModel.from_pretrained(
+                name, revision=revision, local_files_only=cached, dtype=torch.float32
+            )
+        except (OSError, ValueError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"cannot load the backbone {name}: {cause}") from None
+        self._model.eval().requires_grad_(False)
+        self.width: int = self._model.config.hidden_size
+        self._depth: int = self._model.config.num_hidden_layers
+        self._last: tuple[list[str], list[list[Piece]]] = ([], [])
+
+    def top_layers(self) -> nn.ModuleList:
+        """The layers above `Piece.inner`. Copy them before changing them."""
+        stack = next(
+            module
+            for module in self._model.modules()
+            if isinstance(module, nn.ModuleList) and len(module) == self._depth
+        )
+        return nn.ModuleList(list(stack)[self._depth // 2 :])
+
+    def encode(self, texts: Sequence[str]) -> list[list[Piece]]:
+        """Each text's pieces. The next detector to ask for the same texts pays nothing."""
+        if list(texts) != self._last[0]:
+            split = [pieces(text) for text in texts]
+            encoded = self.encode_pieces(sorted({piece for parts in split for piece in parts}))
+            self._last = list(texts), [[p for s in parts for p in encoded[s]] for parts in split]
+        return self._last[1]
+
+    @torch.no_grad()
+    def encode_pieces(self, texts: list[str]) -> dict[str, list[Piece]]:
+        """Encode distinct, normalised pieces; one of too many tokens comes back as several."""
+        encoded: dict[str, list[Piece]] = {text: [] for text in texts}
+        if not texts:
+            return encoded
+        rows = self._tokenizer(
+            texts, truncation=True, max_length=MAX_PIECE_TOKENS, return_overflowing_tokens=True
+        )
+        ids = rows["input_ids"]
+        for batch in by_length([len(row) for row in ids]):
+            padded = self._tokenizer.pad(
+                {"input_ids": [ids[i] for i in batch]}, return_tensors="pt"
+            )
+            layers = self._model(**padded, output_hidden_states=True).hidden_states
+            for place, index in enumerate(batch):
+                text = texts[rows["overflow_to_sample_mapping"][index]]
+                inner = layers[self._depth // 2][place, : len(ids[index])]
+                last = layers[-1][place, : len(ids[index])]
+                pooled = torch.cat([inner.mean(0), last.mean(0)])
+                encoded[text].append(Piece(text, inner.half(), last, pooled))
+        return encoded

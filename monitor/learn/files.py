@@ -1,0 +1,57 @@
+"""Model files: safetensors, never pickle, which say what they are and which backbone they need."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from monitor.errors import InputError
+from monitor.learn.backbones import Backbones
+from monitor.learn.classifier import Classifier
+
+FORMAT = "1"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    path: Path
+    tensors: dict[str, Tensor]
+    backbone: str | None  # None for the default
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()
+
+    def classifier(self, backbones: Backbones, outputs: int) -> Classifier:
+        model = Classifier(backbones.get(self.backbone), outputs)
+        try:
+            model.restore(self.tensors)
+        except (RuntimeError, KeyError, AttributeError):
+            raise InputError(f"{self.path}: does not fit this detector and backbone") from None
+        return model
+
+
+def save_model(path: Path, tensors: dict[str, Tensor], backbone: str | None = None) -> None:
+    # Half precision halves the file; the small tensors hold thresholds, and stay exact.
+    stored = {k: (v.half() if v.numel() > 4096 else v).contiguous() for k, v in tensors.items()}
+    if backbone and Path(backbone).is_dir():
+        backbone = str(Path(backbone).resolve())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(save(stored, {"format": FORMAT, "backbone": backbone or ""}))
+
+
+def load_model(path: Path) -> ModelFile:
+    try:
+        with safe_open(path, framework="pt") as file:
+            metadata = file.metadata() or {}
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such model file") from None
+    except (SafetensorError, OSError):
+        raise InputError(f"{path}: not a model file, or a damaged one") from None
+    if metadata.get("format") != FORMAT:
+        raise InputError(f"{path}: not in model format {FORMAT}, which this version reads")
+    return ModelFile(path, tensors, metadata.get("backbone") or None)

@@ -1,0 +1,158 @@
+"""Fits a `Classifier`. A label belongs to a whole text; which piece earned it is learned."""
+
+import math
+import random
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import torch
+from peft import LoraConfig, get_peft_model_state_dict, inject_adapter_in_model
+from torch import Tensor, nn
+
+from monitor.learn.classifier import ADAPTER_RANK, ADAPTER_SCALE, Classifier, ngrams
+from monitor.learn.encoder import Encoder, Piece, by_length
+
+UNKNOWN = math.nan  # a target that the example says nothing about
+Progress = Callable[[str], None]
+S = TypeVar("S")
+
+
+@dataclass(frozen=True)
+class Example:
+    pieces: Sequence[Piece]
+    targets: Sequence[float]
+    weight: float = 1.0
+
+
+def encode_all(encoder: Encoder, texts: Sequence[str]) -> list[list[Piece]]:
+    """Encode a corpus, keeping only what fitting needs."""
+    return [
+        [replace(piece, tokens=None) for piece in pieces]
+        for start in range(0, len(texts), 1000)
+        for pieces in encoder.encode(texts[start : start + 1000])
+    ]
+
+
+def examples(
+    encoder: Encoder, texts: Sequence[str], targets: Sequence[float], weight: float = 1.0
+) -> list[Example]:
+    return [Example(pieces, targets, weight) for pieces in encode_all(encoder, texts)]
+
+
+def singly(negatives: Iterable[Example]) -> list[Example]:
+    """What a text does not show, none of its pieces shows: each becomes an example."""
+    unique = {p.text: replace(e, pieces=[p]) for e in negatives for p in e.pieces}
+    return list(unique.values())
+
+
+def hardest(model: Classifier, negatives: Sequence[Example], count: int) -> list[Example]:
+    """The single-piece negatives that the quick head most takes for positives."""
+    logits = model.quick_logits([example.pieces[0] for example in negatives]).amax(1)
+    return [negatives[index] for index in logits.argsort(descending=True)[:count].tolist()]
+
+
+def narrowed(model: Classifier, positives: Iterable[Example], keep: int) -> list[Example]:
+    """Keep each text's most telling pieces by the first output, since adapting is costly."""
+    kept = []
+    for example in positives:
+        order = model.quick_logits(example.pieces)[:, 0].argsort(descending=True)[:keep]
+        kept.append(replace(example, pieces=[example.pieces[index] for index in order.tolist()]))
+    return kept
+
+
+def fit_quick(model: Classifier, data: Sequence[Example], epochs: int, rng: random.Random) -> None:
+    head = model.quick
+    pieces = [piece for example in data for piece in example.pieces]
+    pooled, spelling = torch.stack([piece.pooled for piece in pieces]), ngrams(pieces)
+    head.mean, head.spread = pooled.mean(0), pooled.std(0) + 1e-6
+    rows = torch.split(torch.arange(len(pieces)), [len(example.pieces) for example in data])
+    steps = []
+    for _ in range(epochs):
+        order = rng.sample(range(len(data)), len(data))
+        steps += [order[start : start + 256] for start in range(0, len(order), 256)]
+    optimiser = torch.optim.AdamW(
+        [
+            {"params": head.meaning.parameters(), "lr": 1.5e-3, "weight_decay": 0.2},
+            {"params": head.spelling.parameters(), "lr": 1e-2, "weight_decay": 0.1},
+        ]
+    )
+
+    def loss(step: list[int]) -> Tensor:
+        chosen = torch.cat([rows[index] for index in step])
+        return _loss(head(pooled[chosen], spelling[chosen.numpy()]), [data[i] for i in step])
+
+    head.train()
+    _descend(optimiser, steps, loss, lambda _: None)
+    head.eval()
+
+
+def fit_adapted(
+    model: Classifier, epochs: Sequence[Sequence[Example]], rng: random.Random, progress: Progress
+) -> None:
+    """Train LoRA adapters and the head above them. Each epoch may have its own examples."""
+    model.adapt({})
+    head = model.adapted
+    linear = [name for name, module in head.layers.named_modules() if isinstance(module, nn.Linear)]
+    lora = LoraConfig(
+        r=ADAPTER_RANK, lora_alpha=ADAPTER_RANK * ADAPTER_SCALE, target_modules=linear
+    )
+    inject_adapter_in_model(lora, head.layers)
+    steps: list[list[Example]] = []
+    for data in epochs:
+        # Batches of like length waste no padding, but hold one kind of text; a step mixes three.
+        shuffled = rng.sample(list(data), len(data))
+        lengths = [max(len(piece.inner) for piece in example.pieces) for example in shuffled]
+        batches = [[shuffled[i] for i in batch] for batch in by_length(lengths, budget=280)]
+        steps += rng.sample(batches, len(batches))
+    grouped = [steps[start : start + 3] for start in range(0, len(steps), 3)]
+    optimiser = torch.optim.AdamW([p for p in head.parameters() if p.requires_grad], lr=1e-3)
+
+    def loss(group: list[list[Example]]) -> Tensor:
+        logits = [head([p for example in batch for p in example.pieces]) for batch in group]
+        return _loss(torch.cat(logits), [example for batch in group for example in batch])
+
+    head.out.train()  # the layers' own dropout stays off: on a CPU it costs more than it gives
+    _descend(optimiser, grouped, loss, progress)
+    head.eval()
+    model.adapt(get_peft_model_state_dict(head.layers))
+
+
+def _loss(piece_logits: Tensor, batch: Sequence[Example]) -> Tensor:
+    parts = torch.split(piece_logits, [len(example.pieces) for example in batch])
+    logits = (
+        torch.stack([part.amax(0) for part in parts])
+        if len(piece_logits) > len(batch)
+        else piece_logits
+    )
+    targets = torch.tensor([example.targets for example in batch])
+    weights = torch.tensor([example.weight for example in batch])[:, None] * ~targets.isnan()
+    total = nn.functional.binary_cross_entropy_with_logits(
+        logits, targets.nan_to_num(), weights, reduction="sum"
+    )
+    return total / len(batch)
+
+
+def _descend(
+    optimiser: torch.optim.Optimizer,
+    steps: Sequence[S],
+    loss: Callable[[S], Tensor],
+    progress: Progress,
+) -> None:
+    warm = max(len(steps) // 20, 1)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / warm, 1 - step / len(steps))
+    )
+    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
+    recent = []
+    for number, step in enumerate(steps, 1):
+        value = loss(step)
+        value.backward()  # type: ignore[no-untyped-call]
+        nn.utils.clip_grad_norm_(parameters, 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+        recent.append(value.item())
+        if number % 100 == 0 or number == len(steps):
+            progress(f"step {number} of {len(steps)}: loss {sum(recent) / len(recent):.3f}")
+            recent = []

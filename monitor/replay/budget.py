@@ -1,0 +1,70 @@
+"""Fits the concern threshold to a budget of false alarms, by the conformal rule."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from fractions import Fraction
+
+from monitor.errors import InputError
+from monitor.results import Entry
+
+# Under the default policy one message alone reaches 0.31. However quiet the data, stay above it.
+LOWEST_THRESHOLD = 0.35
+STEP = 1e-6  # scores have six decimals, and a threshold is reached by equalling it
+_PERIODS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_BUDGET = re.compile(
+    r"(?P<some>\d+(?:\.\d+)?)\s*(?:members?\s*)?"
+    r"(?:(?P<percent>%)(?:\s*of members)?"
+    r"|(?:in|of|per|/)\s*(?P<all>\d+(?:,\d{3})*)(?:\s*members)?)?"
+    r"(?:\s*(?:a|per|each|every|/)\s*(?P<period>day|week|month|year))?"
+)
+
+
+@dataclass(frozen=True)
+class Budget:
+    share: Fraction  # of members who are fine, yet get a `concern`
+    period: str = "month"
+
+    @classmethod
+    def parse(cls, text: str) -> "Budget":
+        if match := _BUDGET.fullmatch(text.strip().lower()):
+            whole = 100 if match["percent"] else int((match["all"] or "1").replace(",", ""))
+            if 0 < Fraction(match["some"]) < whole:
+                return cls(Fraction(match["some"]) / whole, match["period"] or "month")
+        raise InputError('write the budget like "1 member in 100 a month" or "2% a week"')
+
+    def __str__(self) -> str:
+        return f"1 member in {float(1 / self.share):.4g} a {self.period}"
+
+    @property
+    def length(self) -> timedelta:
+        return timedelta(days=_PERIODS[self.period])
+
+    @property
+    def members_needed(self) -> int:
+        return math.ceil(1 / self.share) - 1
+
+    def threshold(self, peaks: Sequence[float]) -> float | None:
+        """Given each control member's highest risk. None if they are too few to promise it."""
+        rank = math.ceil((len(peaks) + 1) * (1 - self.share))
+        if rank > len(peaks):
+            return None
+        return min(round(max(sorted(peaks)[rank - 1] + STEP, LOWEST_THRESHOLD), 6), 1.0)
+
+
+def peak(entries: Sequence[Entry], risks: Sequence[float], period: timedelta) -> float:
+    """A member's highest risk in their latest period. Without times, in their whole history."""
+    end = entries[-1].time
+    return max(
+        risk
+        for entry, risk in zip(entries, risks, strict=True)
+        if end is None or entry.time is None or end - entry.time <= period
+    )
+
+
+def span(histories: Sequence[Sequence[Entry]]) -> timedelta | None:
+    """How long the data runs, or None if it has no times."""
+    times = [e.time for entries in histories for e in (entries[0], entries[-1]) if e.time]
+    return max(times) - min(times) if times else None

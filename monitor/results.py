@@ -1,0 +1,88 @@
+"""What passes between detectors, the engine and policies. All of it is plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum
+from typing import Literal
+
+CommunityKind = Literal["general", "support"]
+
+
+class Level(IntEnum):
+    """How soon a moderator is needed."""
+
+    NONE = 0
+    CONCERN = 1
+    URGENT = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One detector's view of one message. It is stored, so it holds scores and never text."""
+
+    score: float  # 0 to 1, higher is worse
+    signals: Mapping[str, float] = field(default_factory=dict)  # 0 to 1; moderators see the names
+    urgent: bool = False  # the writer's own suicidal thoughts or self-harm: alert now
+    label: str | None = None  # a class name; by default 1 from a score of 0.5, else 0
+    extra: Mapping[str, float] = field(default_factory=dict)  # for the detector's own `assess`
+
+    @property
+    def indicators(self) -> list[str]:
+        """The signals that are more likely present than not."""
+        return [name for name, value in self.signals.items() if value >= 0.5]
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """One detector's view of one member."""
+
+    score: float  # 0 to 1, higher is worse
+    label: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A message as a policy sees it."""
+
+    id: int  # rises in order of arrival; an edit keeps it
+    time: datetime | None
+    digest: str  # equal for messages that say the same thing
+    readings: Mapping[str, Reading]  # by detector; one that abstained or failed is absent
+    judged: bool = False  # a moderator has given a verdict since it arrived
+
+    @property
+    def score(self) -> float:
+        """The highest score that any detector gave it."""
+        return max((reading.score for reading in self.readings.values()), default=0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """All that a policy may use."""
+
+    entries: tuple[Entry, ...]  # oldest first; the last one's time is the clock
+    # By detector, over the entries since the last verdict. The last assessment is the present
+    # one; those before it leave out the newest one, two, ... entries, up to `Policy.lookback`.
+    assessments: Mapping[str, tuple[Assessment, ...]] = field(default_factory=dict)
+    reviews: Mapping[str, Assessment] = field(default_factory=dict)
+    kind: CommunityKind = "general"
+    threshold: float | None = None  # the community's own, to use instead of the policy's
+
+    @property
+    def unjudged(self) -> list[Entry]:
+        """The entries since the last verdict."""
+        return [entry for entry in self.entries if not entry.judged]
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What to do about a member after one message, and why."""
+
+    level: Level
+    score: float  # the member's risk, 0 to 1
+    messages: tuple[int, ...] = ()  # the `Entry.id`s behind it, the one to look at first last
+    indicators: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""The live service: intake, the scoring loop, deliveries and scheduled jobs."""

@@ -1,0 +1,65 @@
+"""What sources, notifiers and the HTTP API may ask of the service."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from monitor.communities import Community
+from monitor.config import Config
+from monitor.engine.history import digest
+from monitor.errors import InputError
+from monitor.health import Health
+from monitor.platforms import Message, Retention
+from monitor.store import members
+from monitor.store.database import Store
+from monitor.text import MAX_TEXT_CHARS
+
+
+class ServiceHost:
+    """Implements `monitor.Host`."""
+
+    def __init__(self, config: Config, store: Store, health: Health) -> None:
+        self.retention = Retention(config.retention.text_days, config.retention.reading_days)
+        self.arrived = asyncio.Event()
+        self._config = config
+        self._store = store
+        self._health = health
+
+    def community(self, name: str) -> Community:
+        return self._config.community(name)
+
+    async def submit(self, messages: Sequence[Message]) -> int:
+        if any(len(message.text) > MAX_TEXT_CHARS for message in messages):
+            raise InputError(f"a text is over the limit of {MAX_TEXT_CHARS:,} characters")
+        digested = await asyncio.to_thread(lambda: [(m, digest(m.text)) for m in messages])
+        text_age = timedelta(days=self.retention.text_days)
+        try:
+            return await self._store.run(members.submit, digested, text_age)
+        finally:
+            self.arrived.set()
+
+    async def opt_in(self, community: str, user: str) -> None:
+        await self._store.run(members.opt_in, community, user)
+
+    async def has_consent(self, community: str, user: str) -> bool:
+        return await self._store.run(members.has_consent, community, user)
+
+    async def erase_member(self, community: str, user: str) -> bool:
+        found = await self._store.run(members.erase_member, community, user)
+        await self._store.scrub()
+        return found
+
+    async def erase_message(self, community: str, message_id: str) -> bool:
+        found = await self._store.run(members.erase_message, community, message_id)
+        await self._store.scrub()
+        return found
+
+    async def recall(self, key: str) -> Any:
+        return await self._store.run(members.recall, key)
+
+    async def remember(self, key: str, value: Any) -> None:
+        await self._store.run(members.remember, key, value)
+
+    def report(self, subject: str, problem: str | None) -> None:
+        self._health.report(subject, problem)

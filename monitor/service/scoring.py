@@ -1,0 +1,111 @@
+"""Takes stored messages through the engine, which runs in a thread of its own."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from monitor.config import Config
+from monitor.engine.core import BATCH_MESSAGES, Engine, Results, readings
+from monitor.results import Entry
+from monitor.store import queue
+from monitor.store.cases import Alerting
+from monitor.store.database import Store
+
+T = TypeVar("T")
+# A review takes seconds, and the next urgent message is not read meanwhile.
+DECISIONS_BETWEEN_READS_WITH_REVIEWS = 4
+
+
+class Scorer:
+    def __init__(
+        self,
+        config: Config,
+        engine: Engine,
+        store: Store,
+        alerting: Alerting,
+        alerted: asyncio.Event,
+    ) -> None:
+        self._config = config
+        self._engine = engine
+        self._store = store
+        self._alerting = alerting
+        self._alerted = alerted
+        self._thread = ThreadPoolExecutor(1, "engine")
+        self._reread: dict[str, int | None] = {}  # by fingerprint: the last row, or None when done
+
+    async def start(self) -> None:
+        await self._in_thread(self._engine.start)
+        await self._store.run(queue.retry_now)
+
+    def close(self) -> None:
+        self._engine.close()
+        self._thread.shutdown()
+
+    async def work(self) -> bool:
+        """Do one round, and say whether there was anything to do."""
+        new = await self._read(await self._store.run(queue.unread))
+        retried = await self._read(await self._store.run(queue.due_for_retry))
+        return await self._decide() or new or retried or await self._read_again()
+
+    async def _read(self, jobs: list[queue.Job]) -> bool:
+        if not jobs:
+            return False
+        engine = self._engine
+        texts, rows = [job.text for job in jobs], [job.row for job in jobs]
+        first = await self._in_thread(lambda: engine.read(texts, [job.known for job in jobs]))
+        # Before the retries, which may each run to a deadline.
+        await self._raise_urgent(rows, first)
+        final = await self._in_thread(lambda: list(map(engine.retry, texts, first)))
+        if final != first:
+            await self._raise_urgent(rows, final)
+        results = dict(zip(rows, final, strict=True))
+        await self._store.run(queue.save_readings, results, engine.fingerprint(*engine.readers))
+        return True
+
+    async def _raise_urgent(self, rows: list[int], results: list[Results]) -> None:
+        decisions = {
+            row: decision
+            for row, result in zip(rows, results, strict=True)
+            if (decision := self._engine.urgent(Entry(row, None, "", readings(result))))
+        }
+        if decisions:
+            await self._store.run(queue.raise_urgent, decisions, self._alerting)
+            self._alerted.set()
+
+    async def _decide(self) -> bool:
+        engine = self._engine
+        turns = await self._store.run(
+            queue.undecided,
+            limit=DECISIONS_BETWEEN_READS_WITH_REVIEWS if engine.reviewers else BATCH_MESSAGES,
+            window=engine.settings.window_messages,
+            detectors=engine.readers,
+            with_texts=bool(engine.reviewers),
+        )
+        if not turns:
+            return False
+        for turn in turns:
+            turn.history.community = self._config.community(turn.community)
+        histories = [turn.history for turn in turns]
+        steps = iter(await self._in_thread(lambda: list(engine.decide(histories))))
+        outcomes = [(turn, [next(steps) for _ in turn.rows]) for turn in turns]
+        await self._store.run(queue.save_decisions, outcomes, self._alerting)
+        self._alerted.set()
+        return True
+
+    async def _read_again(self) -> bool:
+        engine = self._engine
+        fingerprint = engine.fingerprint(*engine.readers)
+        after = self._reread.get(fingerprint, 0)
+        if after is None:
+            return False
+        jobs = await self._store.run(queue.outdated, fingerprint, after)
+        self._reread[fingerprint] = jobs[-1].row if jobs else None
+        texts = [job.text for job in jobs]
+        found = await self._in_thread(lambda: list(map(engine.retry, texts, engine.read(texts))))
+        results = {job.row: result for job, result in zip(jobs, found, strict=True)}
+        await self._store.run(queue.replace_readings, results, fingerprint)
+        return bool(jobs)
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)

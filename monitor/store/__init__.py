@@ -1,0 +1,1 @@
+"""The database. Each query is a plain function of a `Transaction`, run by `Store.run`."""

@@ -1,0 +1,71 @@
+"""Encryption at rest. The key file wraps two keys kept in the database: to seal and to look up."""
+
+import base64
+import binascii
+import hmac
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from monitor.errors import InputError
+
+KEY_BYTES = 32
+NONCE_BYTES = 12
+
+
+def write_key_file(path: Path) -> None:
+    """Never overwrites: a lost key is a lost database."""
+    path.touch(mode=0o600, exist_ok=False)
+    with path.open("wb") as file:
+        file.write(base64.b64encode(os.urandom(KEY_BYTES)) + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def read_key_file(path: Path) -> bytes:
+    try:
+        key = base64.b64decode(path.read_bytes().strip(), validate=True)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no key file; restore it, or start with `monitor init`") from None
+    except binascii.Error:
+        key = b""
+    if len(key) != KEY_BYTES:
+        raise InputError(f"{path}: not a key file written by `monitor init`")
+    return key
+
+
+def _encrypt(cipher: AESGCM, data: bytes, context: bytes) -> bytes:
+    nonce = os.urandom(NONCE_BYTES)
+    return nonce + cipher.encrypt(nonce, data, context)
+
+
+def _decrypt(cipher: AESGCM, sealed: bytes, context: bytes) -> bytes:
+    return cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], context)
+
+
+def new_wrapped_keys(master: bytes) -> bytes:
+    return _encrypt(AESGCM(master), os.urandom(2 * KEY_BYTES), b"keyring")
+
+
+class Keys:
+    def __init__(self, master: bytes, wrapped: bytes) -> None:
+        try:
+            keys = _decrypt(AESGCM(master), wrapped, b"keyring")
+        except InvalidTag:
+            raise InputError("the key file is not the one this database was made with") from None
+        self._cipher, self._lookup = AESGCM(keys[:KEY_BYTES]), keys[KEY_BYTES:]
+
+    def seal(self, value: Any, owner: bytes) -> bytes:
+        """Encrypt a JSON value. It opens only for the same `owner`, so rows cannot be swapped."""
+        return _encrypt(self._cipher, json.dumps(value, separators=(",", ":")).encode(), owner)
+
+    def open(self, sealed: bytes, owner: bytes) -> Any:
+        return json.loads(_decrypt(self._cipher, sealed, owner))
+
+    def lookup(self, *parts: str) -> bytes:
+        """A keyed hash that finds a row without naming anyone."""
+        return hmac.digest(self._lookup, json.dumps(parts).encode(), "sha256")

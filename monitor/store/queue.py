@@ -1,0 +1,215 @@
+"""The queue of messages: stored, then read, then decided. Erased rows drop out at each commit."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement
+from sqlmodel import col, delete, distinct, func, select, update
+
+from monitor.engine.child import Failure
+from monitor.engine.core import BATCH_MESSAGES, Results, Step, batches, readings
+from monitor.engine.history import History
+from monitor.results import Assessment, Decision, Entry, Level, Reading
+from monitor.store.cases import Alerting, raise_case
+from monitor.store.database import Transaction
+from monitor.store.members import identity
+from monitor.store.tables import Member, Stage
+from monitor.store.tables import StoredMessage as Row
+
+FIRST_RETRY = timedelta(seconds=30)
+LONGEST_RETRY = timedelta(hours=6)
+# Few, because old messages must not keep new ones waiting.
+BACKGROUND_MESSAGES = 16
+
+
+@dataclass(frozen=True)
+class Job:
+    """A message to read, with the results that it already has."""
+
+    row: int
+    text: str
+    known: Results
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A member's messages that await a decision."""
+
+    member: int
+    community: str
+    judged_through: int
+    rows: list[int]  # one for each of the history's arrivals
+    history: History
+
+
+def unread(tx: Transaction) -> list[Job]:
+    return _jobs(tx, col(Row.stage) == Stage.STORED, BATCH_MESSAGES)
+
+
+def due_for_retry(tx: Transaction) -> list[Job]:
+    due = (col(Row.retry_at) <= tx.now) & (col(Row.stage) == Stage.DECIDED)
+    return _jobs(tx, due, BACKGROUND_MESSAGES)
+
+
+def outdated(tx: Transaction, fingerprint: str, after: int) -> list[Job]:
+    """Kept texts that other models read."""
+    stale = (col(Row.id) > after) & (col(Row.fingerprint) != fingerprint)
+    settled = (col(Row.stage) == Stage.DECIDED) & col(Row.retry_at).is_(None)
+    return _jobs(tx, stale & settled & col(Row.text).is_not(None), BACKGROUND_MESSAGES)
+
+
+def _jobs(tx: Transaction, where: ColumnElement[bool], limit: int) -> list[Job]:
+    rows = tx.session.exec(select(Row).where(where).order_by(col(Row.id)).limit(limit))
+    jobs = [Job(row.id, _text(tx, row) or "", _results(tx, row)) for row in rows]
+    return jobs[next(batches([job.text for job in jobs]), slice(0))]
+
+
+def raise_urgent(tx: Transaction, decisions: Mapping[int, Decision], alerting: Alerting) -> None:
+    """Open or raise cases for urgent rows. A message does so once, however often it is edited."""
+    for row in _rows(tx, decisions):
+        if not row.raised_urgent:
+            raised = update(Row).where(col(Row.origin) == row.origin).values(raised_urgent=True)
+            tx.session.exec(raised)
+            decision = replace(decisions[row.id], messages=(row.origin,))
+            raise_case(tx, row, decision, alerting)
+
+
+def save_readings(tx: Transaction, results: Mapping[int, Results], fingerprint: str) -> None:
+    for row in _rows(tx, results):
+        row.readings = _sealed(tx, row, results[row.id])
+        row.fingerprint = row.fingerprint or fingerprint
+        row.stage, row.retry_at = Stage.READ, None
+        if _failed(results[row.id]):
+            _retry_later(tx, row)
+
+
+def replace_readings(tx: Transaction, results: Mapping[int, Results], fingerprint: str) -> None:
+    """After a model change. Nothing is decided again, and where reading failed the old serves."""
+    for row in _rows(tx, results):
+        if not _failed(results[row.id]):
+            row.readings, row.fingerprint = _sealed(tx, row, results[row.id]), fingerprint
+
+
+def retry_now(tx: Transaction) -> None:
+    """At start: whatever made them fail may have been mended."""
+    tx.session.exec(update(Row).where(col(Row.retry_at).is_not(None)).values(retry_at=tx.now))
+
+
+def undecided(
+    tx: Transaction, limit: int, window: int, detectors: Collection[str], with_texts: bool
+) -> list[Turn]:
+    waiting = select(Row).where(Row.stage == Stage.READ).order_by(col(Row.id)).limit(limit)
+    by_member: dict[int, list[Row]] = {}
+    for row in tx.session.exec(waiting):
+        by_member.setdefault(row.member_id, []).append(row)
+    turns = []
+    for member_id, arrivals in by_member.items():
+        member = tx.session.get_one(Member, member_id)
+        past = decided_rows(tx, member_id, window)
+        entries = {
+            row.id: entry(tx, row, detectors, member.judged_through) for row in past + arrivals
+        }
+        # An old version that is retried after its edit was decided must not replace the edit.
+        newest = {row.origin: row.id for row in past}
+        history = History(
+            [entries[row.id] for row in past],
+            [entries[max(row.id, newest.get(row.origin, 0))] for row in arrivals],
+        )
+        if with_texts:
+            texts = {entries[row.id].digest: _text(tx, row) for row in past + arrivals}
+            history.texts = {digest: text for digest, text in texts.items() if text is not None}
+        if member.review:
+            history.reviewed, reviews = tx.keys.open(member.review, member.key)
+            history.reviews = {name: Assessment(**review) for name, review in reviews.items()}
+        community = identity(tx, member).community
+        rows = [row.id for row in arrivals]
+        turns.append(Turn(member_id, community, member.judged_through, rows, history))
+    return turns
+
+
+def decided_rows(tx: Transaction, member_id: int, limit: int) -> list[Row]:
+    """The latest decided version of a member's newest messages, oldest first."""
+    newest_first = (
+        select(Row)
+        # "+ 0" keeps SQLite on the member's index: nearly every row is decided.
+        .where(Row.member_id == member_id, col(Row.stage) + 0 == Stage.DECIDED)
+        .order_by(col(Row.time).desc(), col(Row.origin).desc(), col(Row.id).desc())
+    )
+    rows = reversed(tx.session.exec(newest_first.limit(limit)).all())
+    return list({row.origin: row for row in rows}.values())
+
+
+def entry(tx: Transaction, row: Row, detectors: Collection[str], judged_through: int = 0) -> Entry:
+    found = {name: r for name, r in readings(_results(tx, row)).items() if name in detectors}
+    digest = tx.keys.open(row.details, row.key)["digest"]
+    return Entry(row.origin, row.time, digest, found, row.origin <= judged_through)
+
+
+def save_decisions(
+    tx: Transaction, outcomes: Sequence[tuple[Turn, Sequence[Step]]], alerting: Alerting
+) -> None:
+    """Decisions, their cases and their alerts commit together."""
+    for turn, steps in outcomes:
+        member = tx.session.get(Member, turn.member)
+        if member is None or member.judged_through != turn.judged_through:
+            continue  # erased meanwhile; or given a verdict, and then these are decided again
+        reviews = {name: asdict(review) for name, review in turn.history.reviews.items()}
+        if turn.history.reviewed:
+            member.review = tx.keys.seal([turn.history.reviewed, reviews], member.key)
+        by_row = dict(zip(turn.rows, steps, strict=True))
+        for row in _rows(tx, by_row):
+            step = by_row[row.id]
+            row.stage = Stage.DECIDED
+            row.decision = tx.keys.seal(asdict(step.decision), row.key)
+            if step.failures and row.retry_at is None:
+                _retry_later(tx, row)
+            if step.decision.level is Level.CONCERN:
+                raise_case(tx, row, step.decision, alerting)
+            if row.origin != row.id or row.attempts:
+                _drop_old_versions(tx, row.origin)
+
+
+def status(tx: Transaction) -> dict[str, int]:
+    count = select(func.count(distinct(col(Row.origin))))
+    return {
+        "stored": tx.session.exec(count).one(),
+        "pending": tx.session.exec(count.where(Row.stage < Stage.DECIDED)).one(),
+        "failed": tx.session.exec(count.where(col(Row.retry_at).is_not(None))).one(),
+    }
+
+
+def _drop_old_versions(tx: Transaction, origin: int) -> None:
+    decided = (col(Row.origin) == origin) & (col(Row.stage) + 0 == Stage.DECIDED)
+    newest = tx.session.exec(select(func.max(Row.id)).where(decided)).one()
+    tx.session.exec(delete(Row).where(decided, col(Row.id) < newest, col(Row.retry_at).is_(None)))
+
+
+def _rows(tx: Transaction, ids: Collection[int]) -> Sequence[Row]:
+    return tx.session.exec(
+        select(Row).where(col(Row.id).in_(list(ids))).order_by(col(Row.id))
+    ).all()
+
+
+def _retry_later(tx: Transaction, row: Row) -> None:
+    row.retry_at = tx.now + min(FIRST_RETRY * 2 ** min(row.attempts, 16), LONGEST_RETRY)
+    row.attempts += 1
+
+
+def _failed(results: Results) -> bool:
+    return any(isinstance(result, Failure) for result in results.values())
+
+
+def _text(tx: Transaction, row: Row) -> str | None:
+    return None if row.text is None else str(tx.keys.open(row.text, row.key))
+
+
+def _results(tx: Transaction, row: Row) -> Results:
+    stored: dict[str, Any] = tx.keys.open(row.readings, row.key) if row.readings else {}
+    return {name: fields and Reading(**fields) for name, fields in stored.items()}
+
+
+def _sealed(tx: Transaction, row: Row, results: Results) -> bytes:
+    kept = {name: r and asdict(r) for name, r in results.items() if not isinstance(r, Failure)}
+    return tx.keys.seal(kept, row.key)

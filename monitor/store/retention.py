@@ -1,0 +1,40 @@
+"""Forgets on schedule, counted from receipt."""
+
+from datetime import timedelta
+
+from sqlmodel import col, delete, exists, select, update
+
+from monitor.platforms import Retention
+from monitor.store.database import Transaction
+from monitor.store.tables import Case, Member, Outgoing, Stage
+from monitor.store.tables import StoredMessage as Row
+
+
+def expire(tx: Transaction, retention: Retention) -> None:
+    """Spares an unscored message, an unsent alert, and an open case with the messages behind it."""
+    text_limit = tx.now - timedelta(days=retention.text_days)
+    reading_limit = tx.now - timedelta(days=retention.reading_days)
+    open_cases = select(Case.id).where(Case.status != "resolved")
+    unneeded = (
+        (col(Row.stage) + 0 == Stage.DECIDED)  # "+ 0" keeps SQLite on the index of receipt
+        & col(Row.retry_at).is_(None)
+        & (col(Row.case_id).is_(None) | col(Row.case_id).not_in(open_cases))
+    )
+    has_messages = exists().where(col(Row.member_id) == Member.id)
+    for statement in (
+        delete(Row).where(unneeded, col(Row.received_at) < reading_limit),
+        update(Row)
+        .where(unneeded, col(Row.received_at) < text_limit, col(Row.text).is_not(None))
+        .values(text=None),
+        delete(Case).where(
+            col(Case.resolved_at) < reading_limit,
+            ~exists().where(col(Outgoing.case_id) == Case.id),
+        ),
+        update(Member).where(col(Member.review).is_not(None), ~has_messages).values(review=None),
+        delete(Member).where(
+            col(Member.opted_in_at).is_(None),
+            ~has_messages,
+            ~exists().where(col(Case.member_id) == Member.id),
+        ),
+    ):
+        tx.session.connection().execute(statement)

@@ -1,0 +1,204 @@
+"""The HTTP API, as docs/api.md describes it."""
+
+import hmac
+import logging
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeVar
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+)
+
+from monitor.errors import InputError, describe, explain
+from monitor.platforms import Message
+from monitor.service.core import Service
+from monitor.store import cases, queue
+from monitor.text import MAX_TEXT_CHARS
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+MAX_BODY_BYTES = 16 * 1024 * 1024
+MAX_ITEMS = 10_000
+CASES_PER_PAGE = 100
+
+SERVICE = web.AppKey("service", Service)
+TOKEN = web.AppKey("token", str)
+routes = web.RouteTableDef()
+
+Name = Annotated[str, Field(min_length=1, max_length=256)]
+
+
+class Item(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Name
+    community: Name
+    user: Name
+    text: str = Field(max_length=MAX_TEXT_CHARS)
+    time: Annotated[datetime | None, BeforeValidator(lambda value: value or None)] = None
+    name: Name | None = None
+    link: str | None = Field(default=None, max_length=1024, pattern=r"^https?://\S+$")
+
+    @field_validator("time")
+    @classmethod
+    def _in_utc(cls, time: datetime | None) -> datetime | None:
+        if time and not 1970 <= time.year < 9999:
+            raise ValueError("the year must be from 1970 to 9998")
+        return time and time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+
+
+class VerdictBody(BaseModel):
+    verdict: cases.Verdict
+
+
+_ITEMS = TypeAdapter(list[dict[str, Any]])
+
+
+class RefusedError(Exception):
+    def __init__(self, status: int, cause: str) -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+def application(service: Service, token: str) -> web.Application:
+    app = web.Application(middlewares=[_guard], client_max_size=MAX_BODY_BYTES)
+    app[SERVICE], app[TOKEN] = service, token
+    app.add_routes(routes)
+    return app
+
+
+@web.middleware
+async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Every route but /healthz needs the token, and no error quotes what was sent."""
+    try:
+        if request.path != "/healthz" and not _authorised(request):
+            response: web.StreamResponse = _error(
+                401, "send Authorization: Bearer MONITOR_API_TOKEN"
+            )
+            response.headers["WWW-Authenticate"] = "Bearer"
+        else:
+            response = await handler(request)
+    except RefusedError as refusal:
+        response = _error(refusal.status, str(refusal))
+    except ValidationError as error:
+        response = _error(400, explain(error))
+    except web.HTTPRequestEntityTooLarge:
+        response = _error(413, f"the body is over the limit of {MAX_BODY_BYTES:,} bytes")
+    except web.HTTPException as error:
+        response = _error(error.status, error.reason)
+    except Exception as error:
+        log.error("a request failed: %s", describe(error))
+        response = _error(503, "the request failed; it is safe to send it again")
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def _authorised(request: web.Request) -> bool:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    token = request.app[TOKEN]
+    same = hmac.compare_digest(
+        *(t.encode(errors="surrogateescape") for t in (given.strip(), token))
+    )
+    return bool(token) and scheme.lower() == "bearer" and same
+
+
+def _error(status: int, cause: str) -> web.Response:
+    return web.json_response({"error": cause}, status=status)
+
+
+def _query(request: web.Request, name: str) -> str:
+    if not request.query.get(name):
+        raise RefusedError(400, f"the query needs {name}")
+    return request.query[name]
+
+
+def _found(case: T | None) -> T:
+    if case is None:
+        raise RefusedError(404, "no such case")
+    return case
+
+
+@routes.get("/healthz")
+async def healthz(request: web.Request) -> web.Response:
+    problems = sorted(request.app[SERVICE].health.problems.copy())
+    return web.json_response({"status": "degraded" if problems else "ok", "problems": problems})
+
+
+@routes.post("/api/v1/messages")
+async def post_messages(request: web.Request) -> web.Response:
+    service = request.app[SERVICE]
+    items = _ITEMS.validate_json(await request.read())
+    if len(items) > MAX_ITEMS:
+        raise RefusedError(413, f"more than the limit of {MAX_ITEMS:,} items")
+    messages = []
+    for place, fields in enumerate(items):
+        if fields.get("consent") is not True:
+            continue
+        if isinstance(text := fields.get("text"), str) and len(text) > MAX_TEXT_CHARS:
+            raise RefusedError(413, f"item {place}: text is over {MAX_TEXT_CHARS:,} characters")
+        try:
+            item = Item.model_validate(fields)
+        except ValidationError as error:
+            raise RefusedError(400, f"item {place}: {explain(error)}") from None
+        if item.community in service.reserved:
+            raise RefusedError(
+                409, f"item {place}: another source collects this community's consent"
+            )
+        messages.append(Message(**item.model_dump(), consent=True))
+    try:
+        accepted = await service.host.submit(messages)
+    except InputError as error:
+        raise RefusedError(409, str(error)) from None
+    return web.json_response({"accepted": accepted, "dropped": len(items) - accepted}, status=202)
+
+
+@routes.delete("/api/v1/messages")
+async def delete_message(request: web.Request) -> web.Response:
+    host = request.app[SERVICE].host
+    erased = await host.erase_message(_query(request, "community"), _query(request, "id"))
+    return web.json_response({"erased": erased})
+
+
+@routes.delete("/api/v1/members")
+async def delete_member(request: web.Request) -> web.Response:
+    host = request.app[SERVICE].host
+    erased = await host.erase_member(_query(request, "community"), _query(request, "user"))
+    return web.json_response({"erased": erased})
+
+
+@routes.get("/api/v1/status")
+async def status(request: web.Request) -> web.Response:
+    return web.json_response(await request.app[SERVICE].store.run(queue.status))
+
+
+@routes.get("/api/v1/cases")
+async def list_cases(request: web.Request) -> web.Response:
+    after = request.query.get("after") or "0"
+    if not (after.isdecimal() and len(after) <= 18):
+        raise RefusedError(400, "after must be the `next` of an earlier reply")
+    found = await request.app[SERVICE].store.run(cases.page, int(after), CASES_PER_PAGE + 1)
+    cursor = str(found[CASES_PER_PAGE - 1]["id"]) if len(found) > CASES_PER_PAGE else None
+    return web.json_response({"cases": found[:CASES_PER_PAGE], "next": cursor})
+
+
+@routes.get(r"/api/v1/cases/{id:\d{1,18}}")
+async def get_case(request: web.Request) -> web.Response:
+    case = await request.app[SERVICE].store.run(cases.detail, int(request.match_info["id"]))
+    return web.json_response(_found(case))
+
+
+@routes.post(r"/api/v1/cases/{id:\d{1,18}}/verdict")
+async def post_verdict(request: web.Request) -> web.Response:
+    verdict = VerdictBody.model_validate_json(await request.read()).verdict
+    store = request.app[SERVICE].store
+    case = await store.run(cases.resolve, int(request.match_info["id"]), verdict)
+    return web.json_response(_found(case))

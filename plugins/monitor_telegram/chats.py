@@ -1,0 +1,62 @@
+"""Which chat is which. A group's id changes when it is upgraded, and the config keeps the old."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from telegram.error import ChatMigrated
+
+from monitor import Host
+from monitor_telegram.settings import TelegramSettings
+
+T = TypeVar("T")
+
+
+class Chats:
+    """The source and the notifier each have one; they share upgrades through the host."""
+
+    def __init__(self, settings: TelegramSettings, host: Host) -> None:
+        self._pairings = settings.communities
+        self._host = host
+        self._groups = {n: p.chat for n, p in self._pairings.items() if isinstance(p.chat, int)}
+        self._configured = {
+            *self._groups.values(),
+            *(p.moderator_chat for p in self._pairings.values()),
+        }
+        self._upgrades: dict[int, int] = {}
+        self.private = next((n for n, p in self._pairings.items() if p.chat == "private"), None)
+
+    async def refresh(self) -> None:
+        pending = list(self._configured - self._upgrades.keys())
+        found = await asyncio.gather(*(self._host.recall(f"telegram upgrade {c}") for c in pending))
+        self._upgrades |= {old: new for old, new in zip(pending, found, strict=True) if new}
+
+    async def upgraded(self, old: int, new: int) -> None:
+        if old in self._configured:
+            await self._host.remember(f"telegram upgrade {old}", new)
+            self._upgrades[old] = new
+
+    def current(self, chat: int) -> int:
+        return self._upgrades.get(chat, chat)
+
+    @property
+    def watched(self) -> dict[str, int]:
+        """Each watched group's present id, by community."""
+        return {name: self.current(chat) for name, chat in self._groups.items()}
+
+    def community(self, chat: int) -> str | None:
+        """The community whose watched group this is, under its old or new id."""
+        return next(
+            (n for n, watched in self.watched.items() if watched == self.current(chat)), None
+        )
+
+    def moderator_chat(self, community: str) -> int:
+        return self.current(self._pairings[community].moderator_chat)
+
+    async def follow(self, chat: int, call: Callable[[int], Awaitable[T]]) -> T:
+        """Make a call about a chat; if Telegram says that it has moved, make it again there."""
+        try:
+            return await call(self.current(chat))
+        except ChatMigrated as moved:
+            await self.upgraded(chat, moved.new_chat_id)
+            return await call(moved.new_chat_id)

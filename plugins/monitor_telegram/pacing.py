@@ -1,0 +1,77 @@
+"""Staying within Telegram's limits, and keeping one sender from using them up."""
+
+import asyncio
+import logging
+import time
+import warnings
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable
+from datetime import timedelta
+
+from telegram.error import BadRequest, Forbidden, RetryAfter, TelegramError
+
+log = logging.getLogger(__name__)
+TRIES = 6
+
+
+def seconds_to_wait(error: RetryAfter) -> float:
+    with warnings.catch_warnings(action="ignore"):  # the library warns that the type will change
+        wait = error.retry_after
+    return wait.total_seconds() if isinstance(wait, timedelta) else wait
+
+
+class Allowance:
+    """At most `count` uses per key in a period. In memory only, so it leaves no trace of anyone."""
+
+    def __init__(self, count: int, seconds: float) -> None:
+        self._count = count
+        self._seconds = seconds
+        self._periods: OrderedDict[Hashable, tuple[float, int]] = OrderedDict()
+
+    def take(self, key: Hashable) -> bool:
+        now = time.monotonic()
+        while self._periods and next(iter(self._periods.values()))[0] < now - self._seconds:
+            self._periods.popitem(last=False)
+        began, used = self._periods.get(key, (now, 0))
+        self._periods[key] = began, used + 1
+        return used < self._count
+
+
+class Replies:
+    """Sends in the background, in order within a chat, so that no reply holds up intake."""
+
+    def __init__(self) -> None:
+        self._last: dict[Hashable, asyncio.Task[None]] = {}
+        self._fresh: list[asyncio.Task[None]] = []
+
+    def add(self, chat: Hashable, call: Callable[[], Awaitable[object]]) -> None:
+        task = self._last[chat] = asyncio.create_task(self._send(self._last.get(chat), call))
+        task.add_done_callback(lambda _: self._last.get(chat) is task and self._last.pop(chat))
+        self._fresh.append(task)
+
+    async def settle(self, seconds: float) -> None:
+        """Wait a little for the replies added since the last call."""
+        fresh, self._fresh = self._fresh, []
+        if fresh:
+            await asyncio.wait(fresh, timeout=seconds)
+
+    def cancel(self) -> None:
+        for task in self._last.values():
+            task.cancel()
+
+    async def _send(
+        self, before: asyncio.Task[None] | None, call: Callable[[], Awaitable[object]]
+    ) -> None:
+        if before:
+            await before
+        for attempt in range(TRIES):
+            try:
+                await call()
+                return
+            except RetryAfter as error:
+                await asyncio.sleep(seconds_to_wait(error))
+            except (BadRequest, Forbidden):
+                return  # blocked, or a button that is too old to answer
+            except TelegramError:
+                await asyncio.sleep(2**attempt)
+        log.warning("a reply could not be sent")

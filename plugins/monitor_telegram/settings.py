@@ -1,0 +1,45 @@
+import os
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+from telegram import Bot
+from telegram.error import InvalidToken
+
+from monitor import InputError, Settings
+
+TOKEN_VARIABLE = "MONITOR_TELEGRAM_TOKEN"
+GroupId = Annotated[int, Field(lt=0)]
+
+
+class Pairing(Settings):
+    """`[plugins.telegram.communities.NAME]`."""
+
+    # The watched group; "private" for chats with the bot; absent if the HTTP API feeds it.
+    chat: GroupId | Literal["private"] | None = None
+    moderator_chat: GroupId
+
+
+class TelegramSettings(Settings):
+    communities: dict[str, Pairing] = Field(min_length=1)
+    api_url: str = Field(default="https://api.telegram.org", pattern=r"^https?://")
+
+    @model_validator(mode="after")
+    def _one_community_each(self) -> Self:
+        chats = [pairing.chat for pairing in self.communities.values() if pairing.chat]
+        if len(chats) > len(set(chats)):
+            raise ValueError("two communities have the same chat")
+        return self
+
+
+def make_bot(settings: TelegramSettings) -> Bot:
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if not token:
+        raise InputError(f"Telegram is configured, but {TOKEN_VARIABLE} is not set")
+    return Bot(token, base_url=f"{settings.api_url.rstrip('/')}/bot")
+
+
+async def sign_in(bot: Bot) -> None:
+    try:
+        await bot.initialize()
+    except InvalidToken:  # its own words hold the token
+        raise InputError(f"Telegram refused the token in {TOKEN_VARIABLE}") from None

@@ -1,0 +1,192 @@
+"""Polls Telegram. The library's own loop confirms updates before they are safe, so this is ours."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import partial
+
+import telegram
+from telegram import ChatMember, ChatMemberUpdated, Update, User
+from telegram.constants import ChatType
+from telegram.error import BadRequest, Conflict, Forbidden, RetryAfter
+
+from monitor import Host, InputError, Message, Source
+from monitor_telegram.authorship import author, own_words
+from monitor_telegram.chats import Chats
+from monitor_telegram.consent import ADMINS, AGREE, Consent, is_in_group
+from monitor_telegram.pacing import Replies, seconds_to_wait
+from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 25
+# Replies get this long before their updates are confirmed, so a crash seldom loses one.
+REPLY_SECONDS = 1.0
+UPDATES = ("message", "edited_message", "callback_query", "chat_member", "my_chat_member")
+
+
+class TelegramSource(Source):
+    """Reads the configured groups, and handles consent in the bot's private chat."""
+
+    name = "telegram"
+    settings_model = TelegramSettings
+    settings: TelegramSettings
+
+    def __init__(self, settings: TelegramSettings, host: Host) -> None:
+        super().__init__(settings, host)
+        self._bot = make_bot(settings)
+        self._chats = Chats(settings, host)
+        self._replies = Replies()
+        self._consent = Consent(self._bot, self._chats, host, self._replies)
+        self._unknown_blocks: Counter[str] = Counter()
+
+    @property
+    def communities(self) -> Collection[str]:
+        return [name for name, pairing in self.settings.communities.items() if pairing.chat]
+
+    async def connect(self) -> None:
+        await sign_in(self._bot)
+        await self._bot.delete_webhook(drop_pending_updates=False)
+        await self._chats.refresh()
+        await self._consent.start()
+        own_rights = partial(self._bot.get_chat_member, user_id=self._bot.id)
+        for community, chat in self._chats.watched.items():
+            try:
+                self._report_rights(community, await self._chats.follow(chat, own_rights))
+                found = await self._chats.follow(chat, self._bot.get_chat)
+                self._consent.titles[community] = found.title or community
+            except (BadRequest, Forbidden):
+                self._report_rights(community, None)
+
+    async def disconnect(self) -> None:
+        self._replies.cancel()
+        await self._bot.shutdown()
+
+    async def listen(self) -> None:
+        offset = None
+        while True:
+            try:
+                updates = await self._bot.get_updates(
+                    offset, timeout=POLL_SECONDS, allowed_updates=UPDATES
+                )
+            except RetryAfter as error:
+                await asyncio.sleep(seconds_to_wait(error))
+                continue
+            except Conflict:
+                raise InputError("another program is using this bot's token") from None
+            # The next call confirms what is now committed. No offset is kept past an empty
+            # reply: after an idle week Telegram may start again from a lower number.
+            offset = await self._handle(updates)
+            await self._replies.settle(REPLY_SECONDS)
+
+    async def _handle(self, updates: Sequence[Update]) -> int | None:
+        if updates:
+            await self._chats.refresh()
+        offset = None
+        messages: list[Message] = []
+        for update in updates:
+            if offset is not None and _agrees(update):
+                # Confirm what came before first. Otherwise a crash would bring those messages
+                # back after consent was stored, and they would be kept.
+                break
+            if not _is_group_talk(update) and messages:
+                await self.host.submit(messages)
+                messages = []
+            messages += await self._dispatch(update)
+            offset = update.update_id + 1
+        if messages:
+            await self.host.submit(messages)
+        return offset
+
+    async def _dispatch(self, update: Update) -> list[Message]:
+        if update.callback_query:
+            await self._consent.press(update.callback_query)
+        elif update.chat_member and not is_in_group(update.chat_member.new_chat_member):
+            await self._left(update.chat_member.chat.id, update.chat_member.new_chat_member.user)
+        elif update.my_chat_member:
+            await self._own_status_changed(update.my_chat_member)
+        elif message := update.message or update.edited_message:
+            return await self._message(message, edited=update.message is None)
+        return []
+
+    async def _message(self, message: telegram.Message, edited: bool) -> list[Message]:
+        chat = message.chat
+        if message.migrate_to_chat_id:
+            await self._chats.upgraded(chat.id, message.migrate_to_chat_id)
+        if message.migrate_from_chat_id:
+            await self._chats.upgraded(message.migrate_from_chat_id, chat.id)
+        if message.left_chat_member:
+            await self._left(chat.id, message.left_chat_member)
+        user = author(message)
+        if user is None:
+            return []
+        if chat.type == ChatType.PRIVATE:
+            was_command = not edited and await self._consent.private_message(message, user)
+            community = None if was_command else self._chats.private
+        elif community := self._chats.community(chat.id):
+            self._consent.titles[community] = chat.title or community
+            command, argument = self._consent.command(message)
+            if command == "notice" and not edited:
+                self._consent.post_notice(chat.id, user, community, argument)
+        if community is None:
+            return []
+        text = self._words(message)
+        if not text and not edited:
+            return []
+        return [
+            Message(
+                community=community,
+                id=f"{chat.id}:{message.message_id}",  # an upgraded group counts from 1 again
+                user=str(user.id),
+                text=text,
+                time=message.date,
+                edited=(message.edit_date or message.date) if edited else None,
+                name=user.full_name + (f" (@{user.username})" if user.username else ""),
+                link=message.link,
+            )
+        ]
+
+    def _words(self, message: telegram.Message) -> str:
+        before = self._unknown_blocks.total()
+        try:
+            text = own_words(message, self._unknown_blocks)
+        except (AttributeError, TypeError, RecursionError):
+            # Raising would bring the same update back for ever, and block all behind it.
+            self._unknown_blocks["malformed"] += 1
+            text = ""
+        if self._unknown_blocks.total() > before:
+            log.warning("rich-text blocks that could not be read: %d", self._unknown_blocks.total())
+        return text
+
+    async def _left(self, chat: int, user: User) -> None:
+        if community := self._chats.community(chat):
+            await self.host.erase_member(community, str(user.id))
+
+    async def _own_status_changed(self, change: ChatMemberUpdated) -> None:
+        chat, status = change.chat, change.new_chat_member
+        if chat.type == ChatType.PRIVATE:
+            if self._chats.private and not is_in_group(status):  # blocking the bot is leaving
+                await self.host.erase_member(self._chats.private, str(chat.id))
+        elif community := self._chats.community(chat.id):
+            self._report_rights(community, status)
+        elif is_in_group(status):
+            log.warning("the bot is in chat %d, which is not watched", chat.id)
+
+    def _report_rights(self, community: str, status: ChatMember | None) -> None:
+        problem = None
+        if status is None or not is_in_group(status):
+            problem = "the bot is not in it"
+        elif status.status not in ADMINS:
+            problem = "make the bot an admin, or it may miss messages and members who leave"
+        self.host.report(f"watched chat of {community}", problem)
+
+
+def _agrees(update: Update) -> bool:
+    return bool(update.callback_query and (update.callback_query.data or "").startswith(AGREE))
+
+
+def _is_group_talk(update: Update) -> bool:
+    """Whether it cannot change anyone's consent, and so can share a commit with its neighbours."""
+    message = update.message or update.edited_message
+    return bool(message and message.chat.type != ChatType.PRIVATE and not message.left_chat_member)

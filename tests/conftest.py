@@ -1,0 +1,51 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import toys
+from fake_telegram import BOT_TOKEN, FakeTelegram
+from monitor.cli import main
+from monitor.registry import Registry
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    path = tmp_path / "cache" / "readings.db"
+    monkeypatch.setattr("monitor.replay.cache.default_cache", lambda: path)
+    return path
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """Runs the real command, with the toy plugins installed."""
+    monkeypatch.setattr("monitor.cli.set_up_logging", lambda: None)  # pytest has its own
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def run(*arguments, plugins=(toys,)):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments], Registry(plugins))
+        out, err = capfd.readouterr()
+        code = stopped.value.code
+        return SimpleNamespace(
+            ok=not code, out=out, err=err + (code if isinstance(code, str) else "")
+        )
+
+    return run
+
+
+@pytest.fixture
+async def telegram(monkeypatch):
+    monkeypatch.setenv("MONITOR_TELEGRAM_TOKEN", BOT_TOKEN)
+    async with FakeTelegram() as fake:
+        yield fake

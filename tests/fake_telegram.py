@@ -1,0 +1,239 @@
+"""The Bot API on loopback, with Telegram's own rules for confirming, flooding and markup."""
+
+import asyncio
+import json
+import math
+import re
+import time
+from collections import defaultdict
+from contextlib import suppress
+from itertools import count
+from xml.etree import ElementTree
+
+from aiohttp import web
+
+BOT_TOKEN = "4242:made-up-token"
+BOT = {"id": 4242, "is_bot": True, "first_name": "Monitor", "username": "made_up_bot"}
+GROUP, MODERATORS, BASIC_GROUP = -1001000000001, -1001000000002, -3000003
+DEFAULT_UPDATES = ["message", "edited_message", "callback_query", "my_chat_member"]
+RIGHTS = "be_edited manage_chat delete_messages manage_video_chats restrict_members promote_members"
+MORE_RIGHTS = "change_info invite_users post_stories edit_stories delete_stories"
+
+
+def user(number, name="Ana", **fields):
+    return {"id": number, "is_bot": False, "first_name": name} | fields
+
+
+class RefusalError(Exception):
+    def __init__(self, code, description, **parameters):
+        self.body = {"ok": False, "error_code": code, "description": description}
+        if parameters:
+            self.body["parameters"] = parameters
+
+
+class FakeTelegram:
+    def __init__(self):
+        self.queue = []
+        self.sent = []
+        self.pinned = []
+        self.refused = []
+        self.chats = {
+            GROUP: {"id": GROUP, "type": "supergroup", "title": "Board games"},
+            MODERATORS: {"id": MODERATORS, "type": "supergroup", "title": "Moderators"},
+            BASIC_GROUP: {"id": BASIC_GROUP, "type": "group", "title": "Small group"},
+        }
+        self.statuses = {}  # by (chat, user); others are members, and the bot is an admin
+        self.moved = {}
+        self.down = set()  # methods that answer 502
+        self.clock = time.monotonic  # of the flood limits
+        self.update_ids = count(10)
+        self._allowed = DEFAULT_UPDATES
+        self._message_ids = defaultdict(lambda: count(1))
+        self._send_times = defaultdict(list)
+        self._news = asyncio.Event()
+
+    async def __aenter__(self):
+        app = web.Application()
+        app.router.add_post("/bot{token}/{method}", self._handle)
+        self._runner = web.AppRunner(
+            app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True
+        )
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
+
+    def table(self, **communities):
+        club = {"club": {"chat": GROUP, "moderator_chat": MODERATORS}}
+        return {"telegram": {"api_url": self.url, "communities": communities or club}}
+
+    # What people do.
+
+    def push(self, kind, body):
+        if kind in self._allowed:
+            self.queue.append({"update_id": next(self.update_ids), kind: body})
+            self._news.set()
+        return body
+
+    def write(self, author, text=None, chat=GROUP, **fields):
+        message = self._message(chat, author) | ({} if text is None else {"text": text}) | fields
+        return self.push("message", message)
+
+    def write_privately(self, author, text=None, **fields):
+        self.chats.setdefault(author["id"], {"id": author["id"], "type": "private"})
+        return self.write(author, text, author["id"], **fields)
+
+    def edit(self, message, **fields):
+        return self.push("edited_message", message | {"edit_date": int(time.time())} | fields)
+
+    def press(self, author, message, data=None):
+        query = {
+            "id": str(next(self.update_ids)),
+            "from": author,
+            "chat_instance": "1",
+            "message": message,
+            "data": data or self.button(message)["callback_data"],
+        }
+        self.push("callback_query", query)
+
+    def change_status(self, chat, who, status, kind="chat_member"):
+        old = self._member(chat, who)
+        self.statuses[chat, who["id"]] = status
+        change = {"chat": self.chats[chat], "from": who, "date": int(time.time())}
+        self.push(
+            kind, change | {"old_chat_member": old, "new_chat_member": self._member(chat, who)}
+        )
+
+    def upgrade(self, old, new, announce=True):
+        self.chats[new] = self.chats[old] | {"id": new, "type": "supergroup"}
+        self.moved[old] = new
+        if announce:
+            self.write(user(1), chat=old, migrate_to_chat_id=new)
+            self.write(user(1), chat=new, migrate_from_chat_id=old)
+
+    def sent_to(self, chat, containing=""):
+        return [m for m in self.sent if m["chat"]["id"] == chat and containing in m["text"]]
+
+    @staticmethod
+    def button(message):
+        return message["reply_markup"]["inline_keyboard"][0][0]
+
+    # What the bot may ask.
+
+    async def _handle(self, request):
+        method = request.match_info["method"]
+        try:
+            if request.match_info["token"] != BOT_TOKEN:
+                raise RefusalError(401, "Unauthorized")
+            if method in self.down:
+                raise RefusalError(502, "Bad Gateway")
+            result = await self._answer(method, await request.post())
+        except RefusalError as refusal:
+            self.refused.append((method, refusal.body["error_code"]))
+            return web.json_response(refusal.body, status=refusal.body["error_code"])
+        return web.json_response({"ok": True, "result": result})
+
+    async def _answer(self, method, form):
+        match method:
+            case "getMe":
+                return BOT
+            case "getUpdates":
+                return await self._updates(form)
+            case "deleteWebhook":
+                if form.get("drop_pending_updates") == "true":
+                    self.queue.clear()
+            case "getChat":
+                gifts = "unlimited_gifts limited_gifts unique_gifts premium_subscription"
+                accepted = dict.fromkeys([*gifts.split(), "gifts_from_channels"], False)
+                full = {
+                    "accent_color_id": 0,
+                    "max_reaction_count": 1,
+                    "accepted_gift_types": accepted,
+                }
+                return self.chats[self._chat(form, follow=False)] | full
+            case "getChatMember":
+                number = int(form["user_id"])
+                return self._member(self._chat(form), BOT if number == BOT["id"] else user(number))
+            case "sendMessage":
+                return self._send(form)
+            case "pinChatMessage":
+                self.pinned.append((self._chat(form), int(form["message_id"])))
+            case "answerCallbackQuery":
+                pass
+            case _:
+                raise RefusalError(404, "Not Found")
+        return True
+
+    async def _updates(self, form):
+        self._allowed = (
+            json.loads(form["allowed_updates"]) if "allowed_updates" in form else self._allowed
+        )
+        if "offset" in form:
+            self.queue = [u for u in self.queue if u["update_id"] >= int(form["offset"])]
+        if not self.queue:
+            self._news.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), min(float(form.get("timeout", 0)), 1))
+        return self.queue[:100]
+
+    def _send(self, form):
+        chat, text = self._chat(form), form["text"]
+        plain = text
+        if form.get("parse_mode") == "HTML":
+            try:
+                root = ElementTree.fromstring(f"<b>{text}</b>")
+                assert {element.tag for element in root.iter()} <= {"a", "b", "i", "code"}
+            except (ElementTree.ParseError, AssertionError):
+                raise RefusalError(400, "Bad Request: can't parse entities") from None
+            plain = "".join(root.itertext())
+        if len(plain) > 4096:
+            raise RefusalError(400, "Bad Request: message is too long")
+        markup = json.loads(form.get("reply_markup", "{}"))
+        for button in (b for row in markup.get("inline_keyboard", ()) for b in row):
+            start = button.get("url", "").partition("?start=")[2]
+            if len(button.get("callback_data", "").encode()) > 64 or not re.fullmatch(
+                r"[\w-]{0,64}", start
+            ):
+                raise RefusalError(400, "Bad Request: BUTTON_DATA_INVALID")
+        now = self.clock()
+        recent = [at for at in self._send_times[chat] if now - at < 60]
+        if chat < 0 and len(recent) >= 20:
+            wait = math.ceil(recent[0] + 60 - now)
+            raise RefusalError(429, f"Too Many Requests: retry after {wait}", retry_after=wait)
+        self._send_times[chat] = [*recent, now]
+        message = (
+            self._message(chat, BOT)
+            | {"text": plain}
+            | ({"reply_markup": markup} if markup else {})
+        )
+        self.sent.append(message | {"form": dict(form)})
+        return message
+
+    def _chat(self, form, follow=True):
+        chat = int(form["chat_id"])
+        if follow and chat in self.moved:
+            description = "Bad Request: group chat was upgraded to a supergroup chat"
+            raise RefusalError(400, description, migrate_to_chat_id=self.moved[chat])
+        if chat not in self.chats and chat > 0:
+            raise RefusalError(403, "Forbidden: bot can't initiate conversation with a user")
+        if chat not in self.chats:
+            raise RefusalError(400, "Bad Request: chat not found")
+        return chat
+
+    def _member(self, chat, who):
+        status = self.statuses.get((chat, who["id"]), "administrator" if who is BOT else "member")
+        rights = {f"can_{right}": True for right in f"{RIGHTS} {MORE_RIGHTS}".split()}
+        extra = {"administrator": rights | {"is_anonymous": False}, "kicked": {"until_date": 0}}
+        return {"status": status, "user": who} | extra.get(status, {})
+
+    def _message(self, chat, author):
+        number = next(self._message_ids[chat])
+        return {
+            "message_id": number,
+            "date": int(time.time()),
+            "chat": self.chats[chat],
+            "from": author,
+        }

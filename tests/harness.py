@@ -1,0 +1,119 @@
+"""Runs the real service for a test, and looks into its database."""
+
+import asyncio
+import csv
+import inspect
+import io
+import sqlite3
+from contextlib import asynccontextmanager, closing
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+import aiohttp
+import tomlkit
+
+import toys
+from monitor.app import serving
+from monitor.config import Config
+from monitor.registry import Registry
+from monitor.store import outbox
+from monitor.store.keys import write_key_file
+
+TOKEN = "test-api-token"
+START = datetime(2025, 3, 1, tzinfo=UTC)
+PATIENCE_SECONDS = 60  # only so that a broken test ends
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while True:
+            result = condition()
+            if result := await result if inspect.isawaitable(result) else result:
+                return result
+            await asyncio.sleep(0.01)
+
+
+def write_config(folder, **tables):
+    if not (folder / "monitor.key").exists():
+        write_key_file(folder / "monitor.key")
+    tables["engine"] = {"detectors": ["keywords"]} | tables.get("engine", {})
+    (folder / "config.toml").write_text(tomlkit.dumps(tables))
+    return folder / "config.toml"
+
+
+def write_csv(path, header, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header.split(","), *rows])
+    return path
+
+
+def parse_csv(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def query(folder, sql):
+    with closing(sqlite3.connect(folder / "data" / "monitor.db")) as database:
+        return database.execute(sql).fetchall()
+
+
+def bytes_on_disk(folder):
+    return b"".join(path.read_bytes() for path in (folder / "data").iterdir())
+
+
+class Live:
+    """A running service, and a client of its API."""
+
+    ids = count()
+
+    def __init__(self, service, client):
+        self.service = service
+        self.client = client
+        self.inbox = service.notifiers["inbox"].plugin if "inbox" in service.notifiers else None
+
+    def item(self, text, user="ana", **fields):
+        item = {"id": f"m{next(self.ids)}", "community": "club", "user": user, "consent": True}
+        return item | {"text": text} | fields
+
+    async def call(self, method, path, expect=200, **options):
+        async with self.client.request(method, f"/api/v1/{path}", **options) as reply:
+            assert reply.status == expect, await reply.text()
+            return await reply.json()
+
+    async def post(self, *items, expect=202):
+        return await self.call("POST", "messages", expect, json=items)
+
+    async def say(self, *texts, **fields):
+        await self.post(*(self.item(text, **fields) for text in texts))
+        await self.settle()
+
+    async def status(self):
+        return await self.call("GET", "status")
+
+    async def settle(self, alerts=True):
+        async def idle():
+            if (await self.status())["pending"]:
+                return False
+            return not (alerts and await self.service.store.run(outbox.due_lanes))
+
+        await until(idle)
+
+    async def cases(self):
+        return (await self.call("GET", "cases"))["cases"]
+
+    async def verdict(self, case, verdict="reached_out"):
+        return await self.call("POST", f"cases/{case}/verdict", json={"verdict": verdict})
+
+    def travel(self, **ahead):
+        self.service.store.clock = lambda: datetime.now(UTC) + timedelta(**ahead)
+
+
+@asynccontextmanager
+async def live(folder, token=TOKEN, **tables):
+    tables.setdefault("plugins", {"inbox": {}})
+    registry = Registry([toys])
+    config = Config.load(write_config(folder, **tables), registry)
+    async with (
+        serving(config, registry, 0, token) as (service, address),
+        aiohttp.ClientSession(address, headers={"Authorization": f"Bearer {token}"}) as client,
+    ):
+        yield Live(service, client)

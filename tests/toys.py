@@ -1,0 +1,202 @@
+"""Tiny plugins, well and badly behaved. The worker process imports them from here."""
+
+import asyncio
+import os
+import time
+from pathlib import Path
+
+from monitor import (
+    Assessment,
+    Decision,
+    Detector,
+    Level,
+    Notifier,
+    Policy,
+    Reader,
+    Reading,
+    Row,
+    Settings,
+    Source,
+    hookimpl,
+)
+
+SECRET = "zebra-marmalade"
+
+
+class ToySettings(Settings):
+    log: Path | None = None  # what it was asked, a line for each call
+    flag: Path | None = None  # while this file exists, it fails or waits
+    scale: float = 1.0
+
+
+def _log(settings, texts):
+    if settings.log:
+        with settings.log.open("a") as file:
+            file.write("|".join(texts) + "\n")
+
+
+class Number(Detector):
+    """The first word is the score; a final "!" is urgent; "?" abstains."""
+
+    name = "number"
+    settings_model = ToySettings
+    signals = ("high",)
+
+    def version(self):
+        return "1"
+
+    def read(self, texts):
+        _log(self.settings, texts)
+        if self.settings.flag and self.settings.flag.exists():
+            raise RuntimeError(texts[0])
+        return [None if text == "?" else self._read(text) for text in texts]
+
+    def _read(self, text):
+        score = float(text.split()[0]) * self.settings.scale if text[:1].isdigit() else 0.0
+        return Reading(score, {"high": score}, urgent=text.endswith("!"))
+
+    def assess(self, readings):
+        return Assessment(readings[-1].score)
+
+
+class Deferring(Detector):
+    name = "deferring"
+    defers_to = "number"
+
+    def read(self, texts):
+        return [Reading(1.0, urgent=True) for _ in texts]
+
+
+class Unruly(Detector):
+    """Does what the text says."""
+
+    name = "unruly"
+
+    def read(self, texts):
+        print("noise on standard output")
+        words = " ".join(texts).split()
+        if "raise" in words:
+            raise ValueError(texts)
+        if "hang" in words:
+            time.sleep(600)
+        if "crash" in words:
+            os._exit(3)
+        if "exit" in words:
+            raise SystemExit(texts)
+        if "short" in words:
+            return []
+        odd = {
+            "nan": Reading(float("nan")),
+            "big": Reading(1.5),
+            "string": "0.5",
+            "signal": Reading(0.1, {"x": -1}),
+            "leak": Reading(0.1, label=SECRET * 10),
+            "late": Reading(0.125),
+        }
+        return [odd.get(text.split()[0], Reading(0.0)) for text in texts]
+
+    def assess(self, readings):
+        return "nonsense" if readings[-1].score == 0.125 else Assessment(0.0)
+
+
+class Unloadable(Detector):
+    name = "unloadable"
+
+    def load(self, backbones):
+        raise OSError("weights are missing")
+
+
+class Reviewer(Detector):
+    name = "reviewer"
+    settings_model = ToySettings
+    reviews = True
+
+    def review(self, texts):
+        _log(self.settings, texts)
+        while self.settings.flag and self.settings.flag.exists():
+            time.sleep(0.01)
+        return Assessment(min(len(texts) / 3, 1))
+
+
+class Stuck(Policy):
+    name = "stuck"
+
+    def decide(self, window):
+        if window.entries[-1].score == 0.5:
+            time.sleep(600)
+        return Decision(Level.URGENT, 1.0)  # not a policy's to give
+
+
+class Inbox(Notifier):
+    name = "inbox"
+
+    def __init__(self, settings, host):
+        super().__init__(settings, host)
+        self.alerts = []
+        self.error = None
+
+    def destination(self, community):
+        return "inbox"
+
+    async def send(self, alert):
+        if self.error:
+            raise self.error
+        self.alerts.append(alert)
+
+
+class Silent(Inbox):
+    name = "silent"
+
+    async def send(self, alert):
+        await asyncio.Event().wait()
+
+
+class Failing(Source):
+    name = "failing"
+
+    async def listen(self):
+        raise RuntimeError(SECRET)
+
+
+class Lines(Reader):
+    name = "lines"
+
+    def recognises(self, path):
+        return path.suffix == ".lines"
+
+    def read(self, path):
+        return [Row(path.stem, None, line) for line in path.read_text().splitlines()]
+
+
+@hookimpl
+def register_detectors(register):
+    for detector in (Number, Deferring, Unruly, Unloadable, Reviewer):
+        register(detector)
+
+
+@hookimpl
+def register_policies(register):
+    register(Stuck)
+
+
+@hookimpl
+def register_notifiers(register):
+    register(Inbox)
+    register(Silent)
+
+
+@hookimpl
+def register_sources(register):
+    register(Failing)
+
+
+@hookimpl
+def register_readers(register):
+    register(Lines)
+
+
+@hookimpl
+def register_commands(app):
+    @app.command()
+    def hello():
+        print("hello from a plugin")
