@@ -66,7 +66,7 @@ class Bench:
     def histories(
         self, histories: Sequence[Sequence[str]], community: Community | None = None
     ) -> list[Outcome]:
-        """Without times nothing fades and no day is discounted, which is hardest on false alarms."""
+        """Without times nothing fades and no day is discounted: the hard case for false alarms."""
         users = {
             str(n): [Row(str(n), None, text) for text in texts] for n, texts in enumerate(histories)
         }

@@ -1,4 +1,4 @@
-"""Replays every set of histories with each detector and policy: python benchmarks/streams.py DATA"""
+"""Replays every set with each detector and policy: python benchmarks/streams.py DATA"""
 
 from common import bench, data_argument, heading, row
 from monitor import Level

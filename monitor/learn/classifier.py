@@ -1,7 +1,7 @@
 """A multi-label classifier of pieces: a quick head for all, adapted top layers for the few."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import torch
@@ -12,19 +12,34 @@ from torch.nn.utils.rnn import pad_sequence
 from monitor.learn.encoder import Encoder, Piece, by_length
 
 HIDDEN = 192
-BUCKETS = 2**15
+BUCKETS = 2**17
+PHRASE_WORDS, PHRASE_STEP = 8, 3
 ADAPTER_RANK = 16
 ADAPTER_SCALE = 2
 
 # Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
-_NGRAMS = HashingVectorizer(
-    analyzer="char_wb", ngram_range=(3, 5), n_features=BUCKETS, alternate_sign=False, binary=True
-)
+_HASHED = {"n_features": BUCKETS, "alternate_sign": False, "binary": True}
+_LETTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **_HASHED)
+_WORDS = HashingVectorizer(token_pattern=r"\w+", ngram_range=(1, 3), **_HASHED)
 
 
-def ngrams(pieces: Sequence[Piece]) -> Any:
-    """A sparse matrix with a row for each piece."""
-    return _NGRAMS.transform([piece.text for piece in pieces])
+def ngrams(texts: Iterable[str]) -> Any:
+    """A sparse matrix with a row for each text."""
+    plain = [text.replace("'", "") for text in texts]
+    return _LETTERS.transform(plain) + _WORDS.transform(plain)
+
+
+def highest(logits: Tensor, groups: Sequence[Sized]) -> Tensor:
+    """The highest logits within each group of consecutive rows."""
+    if len(logits) == len(groups):
+        return logits
+    return torch.stack([part.amax(0) for part in torch.split(logits, list(map(len, groups)))])
+
+
+def _phrases(text: str) -> list[str]:
+    words = text.split()
+    starts = range(0, max(len(words) - PHRASE_WORDS + PHRASE_STEP, 1), PHRASE_STEP)
+    return [" ".join(words[start : start + PHRASE_WORDS]) for start in starts]
 
 
 class QuickHead(nn.Module):
@@ -46,14 +61,15 @@ class QuickHead(nn.Module):
         )
         self.spelling = nn.EmbeddingBag(BUCKETS, outputs, mode="sum", include_last_offset=True)
         nn.init.zeros_(self.spelling.weight)
+        self.bias = nn.Parameter(torch.full((outputs,), -3.0))
 
-    def forward(self, pooled: Tensor, rows: Any) -> Tensor:
-        spelling = self.spelling(
-            torch.from_numpy(rows.indices),
-            torch.from_numpy(rows.indptr),
-            torch.tensor(rows.data).float(),
-        )
-        logits: Tensor = self.meaning((pooled - self.mean) / self.spread) + spelling
+    def by_meaning(self, pooled: Tensor) -> Tensor:
+        logits: Tensor = self.meaning((pooled - self.mean) / self.spread)
+        return logits
+
+    def by_spelling(self, rows: Any) -> Tensor:
+        columns, starts, values = map(torch.from_numpy, (rows.indices, rows.indptr, rows.data))
+        logits: Tensor = self.spelling(columns, starts, values.float()) + self.bias
         return logits
 
 
@@ -83,7 +99,6 @@ class Classifier(nn.Module):
 
     gate: Tensor
     blend: Tensor
-    scale: Tensor
     shift: Tensor
 
     def __init__(self, encoder: Encoder, outputs: int) -> None:
@@ -94,33 +109,36 @@ class Classifier(nn.Module):
         self.adapters: dict[str, Tensor] = {}  # low-rank changes, already merged into `adapted`
         # By output: the quick logit from which a piece goes on to the adapted layers.
         self.register_buffer("gate", torch.full((outputs,), torch.inf))
-        self.register_buffer("blend", torch.tensor(0.7))  # the adapted layers' share of the logit
-        self.register_buffer("scale", torch.ones(outputs))
+        # Of meaning, spelling and the adapted layers; chosen on held-out text.
+        self.register_buffer("blend", torch.tensor([0.2, 0.45, 0.4]))
         self.register_buffer("shift", torch.zeros(outputs))
         self.eval()
 
     @torch.no_grad()
     def quick_logits(self, pieces: Sequence[Piece]) -> Tensor:
-        logits: Tensor = self.quick(torch.stack([piece.pooled for piece in pieces]), ngrams(pieces))
-        return logits
+        meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))
+        return (meaning + self.quick.by_spelling(ngrams(piece.text for piece in pieces))) / 2
+
+    def _views(self, pieces: Sequence[Piece]) -> Tensor:
+        """A close look. Spelling goes phrase by phrase here, so that other words dilute nothing."""
+        phrases = [_phrases(piece.text) for piece in pieces]
+        spelling = self.quick.by_spelling(ngrams(phrase for some in phrases for phrase in some))
+        meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))
+        return torch.stack([meaning, highest(spelling, phrases), self.adapted(pieces)], -1)
 
     @torch.no_grad()
-    def piece_logits(self, pieces: Sequence[Piece]) -> Tensor:
+    def logits(self, messages: Sequence[Sequence[Piece]]) -> Tensor:
+        pieces = [piece for message in messages for piece in message]
         logits = self.quick_logits(pieces)
         passed = (logits >= self.gate).any(1).nonzero()[:, 0].tolist()
         for batch in by_length([len(pieces[index].inner) for index in passed]):
             rows = [passed[place] for place in batch]
-            logits[rows] = logits[rows].lerp(
-                self.adapted([pieces[row] for row in rows]), self.blend
-            )
-        return logits * self.scale + self.shift
+            logits[rows] = self._views([pieces[row] for row in rows]) @ self.blend
+        return highest(logits, messages) + self.shift
 
-    def logits(self, messages: Sequence[Sequence[Piece]]) -> Tensor:
-        flat = self.piece_logits([piece for pieces in messages for piece in pieces])
-        return torch.stack([part.amax(0) for part in torch.split(flat, [len(m) for m in messages])])
-
-    def probabilities(self, texts: Sequence[str]) -> list[list[float]]:
-        return self.logits(self.encoder.encode(texts)).sigmoid().tolist() if texts else []
+    def read(self, texts: Sequence[str]) -> Tensor:
+        """A row of logits for each text."""
+        return self.logits(self.encoder.encode(texts)) if texts else torch.zeros(0, len(self.gate))
 
     def tensors(self) -> dict[str, Tensor]:
         """What was learned, without the backbone's own weights."""

@@ -10,10 +10,18 @@ import torch
 from peft import LoraConfig, get_peft_model_state_dict, inject_adapter_in_model
 from torch import Tensor, nn
 
-from monitor.learn.classifier import ADAPTER_RANK, ADAPTER_SCALE, Classifier, ngrams
+from monitor.learn.classifier import (
+    ADAPTER_RANK,
+    ADAPTER_SCALE,
+    AdaptedHead,
+    Classifier,
+    highest,
+    ngrams,
+)
 from monitor.learn.encoder import Encoder, Piece, by_length
 
 UNKNOWN = math.nan  # a target that the example says nothing about
+PROBE_PENALTY = 2e-3
 Progress = Callable[[str], None]
 S = TypeVar("S")
 
@@ -64,7 +72,10 @@ def narrowed(model: Classifier, positives: Iterable[Example], keep: int) -> list
 def fit_quick(model: Classifier, data: Sequence[Example], epochs: int, rng: random.Random) -> None:
     head = model.quick
     pieces = [piece for example in data for piece in example.pieces]
-    pooled, spelling = torch.stack([piece.pooled for piece in pieces]), ngrams(pieces)
+    pooled, spelling = (
+        torch.stack([piece.pooled for piece in pieces]),
+        ngrams(p.text for p in pieces),
+    )
     head.mean, head.spread = pooled.mean(0), pooled.std(0) + 1e-6
     rows = torch.split(torch.arange(len(pieces)), [len(example.pieces) for example in data])
     steps = []
@@ -74,13 +85,16 @@ def fit_quick(model: Classifier, data: Sequence[Example], epochs: int, rng: rand
     optimiser = torch.optim.AdamW(
         [
             {"params": head.meaning.parameters(), "lr": 1.5e-3, "weight_decay": 0.2},
-            {"params": head.spelling.parameters(), "lr": 1e-2, "weight_decay": 0.1},
+            {"params": [head.spelling.weight, head.bias], "lr": 6e-2, "weight_decay": 0.01},
         ]
     )
 
     def loss(step: list[int]) -> Tensor:
         chosen = torch.cat([rows[index] for index in step])
-        return _loss(head(pooled[chosen], spelling[chosen.numpy()]), [data[i] for i in step])
+        batch = [data[index] for index in step]
+        # Each view is fitted on its own, so that they make different mistakes.
+        one, other = head.by_meaning(pooled[chosen]), head.by_spelling(spelling[chosen.numpy()])
+        return _loss(one, batch) + _loss(other, batch)
 
     head.train()
     _descend(optimiser, steps, loss, lambda _: None)
@@ -106,7 +120,8 @@ def fit_adapted(
         batches = [[shuffled[i] for i in batch] for batch in by_length(lengths, budget=280)]
         steps += rng.sample(batches, len(batches))
     grouped = [steps[start : start + 3] for start in range(0, len(steps), 3)]
-    optimiser = torch.optim.AdamW([p for p in head.parameters() if p.requires_grad], lr=1e-3)
+    _probe(head, epochs[0])
+    optimiser = torch.optim.AdamW([p for p in head.parameters() if p.requires_grad], lr=1.5e-3)
 
     def loss(group: list[list[Example]]) -> Tensor:
         logits = [head([p for example in batch for p in example.pieces]) for batch in group]
@@ -118,13 +133,28 @@ def fit_adapted(
     model.adapt(get_peft_model_state_dict(head.layers))
 
 
+def _probe(head: AdaptedHead, data: Sequence[Example]) -> None:
+    """Fit the last layer to the frozen encoder first. A random one would wreck the layers below."""
+    for parameter in (*head.attention.parameters(), *head.out.parameters()):
+        nn.init.zeros_(parameter)
+    # With even attention, both of the head's poolings are the encoder's own mean.
+    single = [example for example in data if len(example.pieces) == 1]
+    means = torch.stack([example.pieces[0].pooled.chunk(2)[1] for example in single]).repeat(1, 2)
+    weight, bias = head.out.parameters()
+    optimiser = torch.optim.LBFGS([weight, bias], max_iter=60, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()  # type: ignore[no-untyped-call]
+        value = _loss(head.out(means), single) + PROBE_PENALTY * weight.square().sum()
+        value.backward()  # type: ignore[no-untyped-call]
+        return value
+
+    optimiser.step(loss)  # type: ignore[no-untyped-call]
+    optimiser.zero_grad()  # type: ignore[no-untyped-call]
+
+
 def _loss(piece_logits: Tensor, batch: Sequence[Example]) -> Tensor:
-    parts = torch.split(piece_logits, [len(example.pieces) for example in batch])
-    logits = (
-        torch.stack([part.amax(0) for part in parts])
-        if len(piece_logits) > len(batch)
-        else piece_logits
-    )
+    logits = highest(piece_logits, [example.pieces for example in batch])
     targets = torch.tensor([example.targets for example in batch])
     weights = torch.tensor([example.weight for example in batch])[:, None] * ~targets.isnan()
     total = nn.functional.binary_cross_entropy_with_logits(

@@ -10,7 +10,7 @@ from fractions import Fraction
 from monitor.errors import InputError
 from monitor.results import Entry
 
-# Under the default policy one message alone reaches 0.31. However quiet the data, stay above it.
+# Under the default policy one message alone reaches 0.29. However quiet the data, stay above it.
 LOWEST_THRESHOLD = 0.35
 STEP = 1e-6  # scores have six decimals, and a threshold is reached by equalling it
 _PERIODS = {"day": 1, "week": 7, "month": 30, "year": 365}

@@ -59,6 +59,8 @@ class Courier:
                 async with asyncio.timeout(link.deadline):
                     await notifier.send(alert)
             except RetryLaterError as pause:
+                if pause.seconds > outbox.LONGEST_PAUSE_SECONDS:
+                    self._health.report(subject, str(pause))
                 await asyncio.sleep(pause.seconds)  # then choose again: urgent ones lead
             except (Exception, SystemExit) as error:
                 self._health.report(

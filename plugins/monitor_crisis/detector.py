@@ -38,7 +38,7 @@ class Crisis(Detector):
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         readings = []
-        for (score,) in self._classifier.probabilities(texts):
+        for (score,) in self._classifier.read(texts).sigmoid().tolist():
             urgent = score >= self.settings.urgent_threshold
             readings.append(Reading(score, {"crisis": score}, urgent, label=str(int(urgent))))
         return readings

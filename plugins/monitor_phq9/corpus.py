@@ -2,6 +2,8 @@
 
 import random
 
+import torch
+
 from monitor.learn.classifier import Classifier
 from monitor.learn.corpora import mistyped, written
 from monitor.learn.encoder import Encoder
@@ -12,6 +14,8 @@ NEUTRAL = [0.0] * OUTPUTS
 # Anyone sleeps badly or skips a meal now and then, so these say less about depression.
 BODILY = {"sleep", "energy", "appetite", "concentration", "movement"}
 BODILY_SIGN = 0.8
+GATE = -3.5
+BLEND = (0.2, 0.2, 0.6)  # spelling helps less here than in `crisis`
 
 
 def positive(indicator: str) -> list[float]:
@@ -23,13 +27,17 @@ def opposite(indicator: str) -> list[float]:
     return [*NEUTRAL[: 1 + len(INDICATORS)], *(float(name == indicator) for name in INDICATORS)]
 
 
+_GROUPS = {"neutral.txt": NEUTRAL} | {
+    f"{name}.{stance.__name__}.txt": stance(name)
+    for name in INDICATORS
+    for stance in (positive, opposite)
+}
+
+
 def corpus_examples(encoder: Encoder, rng: random.Random | None = None) -> list[Example]:
     """With `rng`, every line has a typing slip."""
-    groups = {"neutral.txt": NEUTRAL}
-    for name in INDICATORS:
-        groups |= {f"{name}.positive.txt": positive(name), f"{name}.opposite.txt": opposite(name)}
     found = []
-    for pattern, targets in groups.items():
+    for pattern, targets in _GROUPS.items():
         lines = written("monitor_phq9", pattern).fit
         found += examples(
             encoder, [mistyped(line, rng) for line in lines] if rng else lines, targets
@@ -37,10 +45,17 @@ def corpus_examples(encoder: Encoder, rng: random.Random | None = None) -> list[
     return found
 
 
-def open_gates(model: Classifier) -> None:
-    """Pass on whatever the quick head does not rule out. Opposites matter less."""
-    model.gate[: 1 + len(INDICATORS)] = -3.5
-    model.gate[1 + len(INDICATORS) :] = -1.5
+def set_operating_point(model: Classifier) -> None:
+    """Each stance is rare among the training text, so move 0.5 to where held-out F1 is best."""
+    model.gate[:] = GATE
+    model.blend[:] = torch.tensor(BLEND)
+    held = [(line, t) for p, t in _GROUPS.items() for line in written("monitor_phq9", p).tune]
+    logits, targets = model.read([line for line, _ in held]), torch.tensor([t for _, t in held])
+    shifts = torch.arange(0, 2.6, 0.25)  # no further, or text that the gate stopped could count
+    for stance in (slice(1, 1 + len(INDICATORS)), slice(1 + len(INDICATORS), None)):
+        found, true = logits[:, stance] + shifts[:, None, None] >= 0, targets[:, stance] == 1
+        f1 = 2 * (found & true).sum((1, 2)) / (found.sum((1, 2)) + true.sum())
+        model.shift[stance] = shifts[f1.argmax()]
 
 
 def fit_indicators(encoder: Encoder, rng: random.Random, progress: Progress) -> Classifier:
@@ -49,5 +64,5 @@ def fit_indicators(encoder: Encoder, rng: random.Random, progress: Progress) -> 
     clean, slips = corpus_examples(encoder), corpus_examples(encoder, rng)
     fit_quick(model, clean + slips, 12, rng)
     fit_adapted(model, [clean, slips], rng, progress)
-    open_gates(model)
+    set_operating_point(model)
     return model

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from monitor import Assessment, Detector, Reading, Settings, Training
-from monitor_phq9.indicators import INDICATORS, OUTPUTS, to_reading
+from monitor_phq9.history import Perceptron
+from monitor_phq9.indicators import INDICATORS, OUTPUTS, to_readings
+from monitor_phq9.sign import SignLayer
 
 if TYPE_CHECKING:
     from monitor.learn.backbones import Backbones
@@ -31,22 +33,23 @@ class Phq9(Detector):
 
     def load(self, backbones: "Backbones") -> None:
         from monitor.learn.files import load_model
-        from monitor_phq9.history import Perceptron
 
         folder = self.settings.model or SHIPPED
         indicators, history = (
             load_model(folder / name) for name in (INDICATORS_FILE, HISTORY_FILE)
         )
-        self._digest = indicators.digest
+        arrays = {name: tensor.double().numpy() for name, tensor in history.tensors.items()}
+        self._digest = indicators.digest + history.digest
         self._classifier = indicators.classifier(backbones, OUTPUTS)
-        self._perceptron = Perceptron({k: v.double().numpy() for k, v in history.tensors.items()})
+        self._sign = SignLayer(arrays["sign_weight"], arrays["sign_bias"])
+        self._perceptron = Perceptron(arrays)
 
     def version(self) -> str:
         return self._digest
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        threshold = self.settings.urgent_threshold
-        return [to_reading(outputs, threshold) for outputs in self._classifier.probabilities(texts)]
+        logits = self._classifier.read(texts).double().numpy()
+        return to_readings(logits, self._sign.scores(logits), self.settings.urgent_threshold)
 
     def assess(self, readings: Sequence[Reading]) -> Assessment:
         return Assessment(self._perceptron.risk(readings))

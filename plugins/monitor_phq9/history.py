@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from monitor import Reading
-from monitor_phq9.indicators import INDICATORS, stances
+from monitor_phq9.indicators import INDICATORS, Array, stances
 
-Array = NDArray[np.float64]
 HIDDEN_LAYERS = (20, 32)
 LEARNING_RATE = 0.004
 
 
 def counts(readings: Sequence[Reading]) -> Array:
+    """The paper's counts, and the number of messages: three signs in ten are not three in 200."""
     places = [place for reading in readings for place in stances(reading)]
-    return np.bincount(places, minlength=2 * len(INDICATORS)).astype(np.float64)
+    counted = np.bincount(places, minlength=2 * len(INDICATORS))
+    return np.append(counted, len(readings)).astype(np.float64)
 
 
 def _normalised(counted: Array, most: Array) -> Array:
@@ -52,7 +52,8 @@ class Perceptron:
                 if quarter == 4 or not label or counted[: len(INDICATORS)].any():
                     rows.append(counted)
                     targets.append(label)
-        most = np.array([max(np.max(rows), 1.0)])
+        highest = np.maximum(np.max(rows, axis=0), 1)
+        most = np.append(np.full(2 * len(INDICATORS), highest[:-1].max()), highest[-1])
         # Small files get many epochs: logistic layers take hundreds of steps to start learning.
         network = MLPClassifier(
             HIDDEN_LAYERS,

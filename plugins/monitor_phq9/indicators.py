@@ -1,8 +1,12 @@
-"""The indicators, and how the classifier's outputs become a reading."""
+"""The indicators, and how the classifier's outputs become readings."""
 
-from collections.abc import Sequence
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
 
 from monitor import Reading
+
+Array = NDArray[np.float64]
 
 INDICATORS = (
     "interest",
@@ -19,15 +23,15 @@ INDICATORS = (
 OUTPUTS = 1 + 2 * len(INDICATORS)
 
 
-def to_reading(outputs: Sequence[float], urgent_threshold: float = 1.0) -> Reading:
-    positive = dict(zip(INDICATORS, outputs[1:10], strict=True))
-    opposite = dict(zip(INDICATORS, outputs[10:], strict=True))
-    return Reading(
-        score=outputs[0],
-        signals=positive,
-        urgent=positive["self_harm"] >= urgent_threshold,
-        extra={name: p for name, p in opposite.items() if p >= 0.5 > positive[name]},
-    )
+def to_readings(logits: Array, scores: Array, urgent_threshold: float = 1.0) -> list[Reading]:
+    readings = []
+    for outputs, score in zip(expit(logits).tolist(), scores.tolist(), strict=True):
+        positive = dict(zip(INDICATORS, outputs[1:10], strict=True))
+        contrary = zip(INDICATORS, outputs[10:], strict=True)
+        opposite = {name: p for name, p in contrary if p >= 0.5 > positive[name]}
+        urgent = positive["self_harm"] >= urgent_threshold
+        readings.append(Reading(score, positive, urgent, extra=opposite))
+    return readings
 
 
 def stances(reading: Reading) -> list[int]:

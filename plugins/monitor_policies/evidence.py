@@ -9,11 +9,12 @@ from pydantic import Field
 from monitor import Decision, Entry, Policy, Settings, Window
 from monitor_policies.reasons import decision
 
-HALF_RISK = 4.0  # the evidence at which risk is 0.5
-SURE = 0.99  # no reading is trusted further, so that no single message is enough
+HALF_RISK = 2.3  # the evidence at which risk is 0.5
+SURE = 0.96  # no reading is trusted further, so that no single message is enough
 # A member at risk is taken to show a sign in one message of this many.
-SIGN_SHARE = 1 / 20
+SIGN_SHARE = 1 / 15
 DAY = timedelta(hours=24)
+WAKING_DAY = timedelta(hours=18)
 # A bad day's signs are one event more than several: the second counts 1/2, the third 1/3, and so
 # on down to this, so that someone who pours out a great deal at once is still seen.
 LEAST_WEIGHT = 1 / 5
@@ -21,7 +22,7 @@ LEAST_WEIGHT = 1 / 5
 # In a support community.
 BASELINE_MESSAGES = 20  # fewer say too little about what is usual for a member
 WORSE_ODDS = 4.0  # how much likelier a sign is once someone has got worse
-SUPPORT_SCALE = 0.7  # so that one threshold suits both kinds of community
+SUPPORT_SCALE = 0.35  # so that one threshold suits both kinds of community
 
 
 class EvidenceSettings(Settings):
@@ -106,6 +107,6 @@ def _first_of_each(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _same_day(signs: Sequence[Entry]) -> int:
-    """How many of the signs lie within a day of the last. Without times, each is its own day."""
+    """How many of the signs share a day with the last. Without times, each has its own."""
     now = signs[-1].time
-    return sum(1 for sign in signs[-5:] if now and sign.time and now - sign.time < DAY / 2) or 1
+    return sum(1 for sign in signs[-5:] if now and sign.time and now - sign.time < WAKING_DAY) or 1

@@ -1,0 +1,72 @@
+"""The text that the shipped model learns from."""
+
+import random
+import re
+from dataclasses import dataclass, field
+
+from monitor.learn.corpora import LANGUAGES, PublicData, amid, mistyped, written
+from monitor.learn.encoder import Encoder
+from monitor.learn.fitting import Example, examples, singly
+from monitor.text import pieces
+
+YES, NO = [1.0], [0.0]
+EPOCHS = 4
+SYMPTOMS = ("interest", "mood", "sleep", "energy", "appetite", "self_worth")
+# The written lines name no method, but real people do. Such pieces are picked from real posts.
+_NAMES_A_METHOD = re.compile(r"\b(?:cut|hang|shoot|burn)\w* myself|\bi \w+ (?:cutting|overdos)")
+
+
+@dataclass
+class Material:
+    # Labels that can be trusted.
+    written: list[Example] = field(default_factory=list)
+    varied: list[list[Example]] = field(default_factory=list)  # by epoch: mistyped, or amid talk
+    ordinary: list[Example] = field(default_factory=list)
+    # Labels of a whole post or member, or by another definition of a crisis.
+    posts: list[Example] = field(default_factory=list)
+    tweets: list[Example] = field(default_factory=list)  # suicide_es, both labels
+    personal: list[Example] = field(default_factory=list)  # long, troubled or comforting; no crisis
+
+
+def gather(encoder: Encoder, data: PublicData, rng: random.Random) -> Material:
+    material = Material(varied=[[] for _ in range(EPOCHS)])
+    for language in LANGUAGES:
+        _add_language(material, encoder, data, language, rng)
+    material.ordinary = singly(material.ordinary)
+
+    forum = data.posts("suicide_twitter", "1".__eq__).fit
+    cssrs = data.posts("cssrs", lambda level: level != "0").fit
+    methods = [p for text in forum + cssrs for p in pieces(text) if _NAMES_A_METHOD.search(p)]
+    short = [text for text in forum if len(text.split()) < 80]
+    material.posts = examples(encoder, cssrs + short + methods, YES)
+    for label, targets, weight in (("1", YES, 1.5), ("0", NO, 0.6)):
+        tweets = data.posts("suicide_es", label.__eq__).fit
+        material.tweets += examples(encoder, tweets, targets, weight)
+    personal = data.messages("cssrs_en", at_risk=False).fit
+    for name, label in (("depression_reddit", "0"), ("severity", "minimum"), ("datd", "0")):
+        personal += data.posts(name, label.__eq__).fit
+    material.personal = singly(examples(encoder, personal, NO, weight=1.5))
+    return material
+
+
+def _add_language(
+    material: Material, encoder: Encoder, data: PublicData, language: str, rng: random.Random
+) -> None:
+    def lines(plugin: str, pattern: str) -> list[str]:
+        return written(f"monitor_{plugin}", pattern, [language]).fit
+
+    yes = lines("crisis", "positive/*.txt") + lines("phq9", "self_harm.positive.txt")
+    no = lines("crisis", "negative/*.txt") + lines("phq9", "self_harm.opposite.txt")
+    material.written += examples(encoder, yes, YES) + examples(encoder, no, NO)
+    chat = data.ordinary(language).fit
+    for varied in material.varied:
+        for some, targets, wrapped, slips in ((yes, YES, 600, 400), (no, NO, 400, 200)):
+            texts = [amid(line, chat, rng) for line in rng.sample(some, wrapped)]
+            texts += [mistyped(mistyped(line, rng), rng) for line in rng.sample(some, slips)]
+            varied += examples(encoder, texts, targets)
+    # Symptoms are no crisis, and neither is talk that runs on without a full stop.
+    others = [line for name in SYMPTOMS for line in lines("phq9", f"{name}.positive.txt")]
+    runs = [amid(rng.choice(chat), chat, rng) for _ in range(600)]
+    # Nearly all messages are ordinary, so a mistake on one weighs more.
+    ordinary = chat + runs + lines("phq9", "neutral.txt")
+    material.ordinary += examples(encoder, ordinary, NO, weight=2) + examples(encoder, others, NO)

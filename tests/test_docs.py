@@ -1,0 +1,54 @@
+"""The docs name every hook, setting, command and route, and their links and example work."""
+
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import parse_csv
+from monitor import Community, hookspecs
+from monitor.cli import build
+from monitor.config import EngineSettings, RetentionSettings, ServiceSettings
+from monitor.registry import Registry
+from monitor.web.api import routes
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/model/*.md")]
+DOCS = "\n".join(page.read_text() for page in PAGES)
+
+
+def test_everything_is_documented():
+    registry = Registry()
+    plugins = [cls for kind in registry.kinds() for cls in kind.values()]
+    models = [ServiceSettings, RetentionSettings, EngineSettings, Community]
+    models += [cls.settings_model for cls in plugins]
+    wanted = [
+        *(f"`{name}(" for name in dir(hookspecs) if name.startswith("register_")),
+        *(f"`{key}" for model in models for key in model.model_fields),
+        *(
+            f"monitor {command.callback.__name__}"
+            for command in build(registry).registered_commands
+        ),
+        *(f"{route.method} {re.sub(r':.*}', '}', route.path)}" for route in routes),
+    ]
+    assert [name for name in wanted if name not in DOCS] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_example_plugin_finds_who_drops_out(cli, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples/withdrawal")
+    options = ("--out", tmp_path, "--detector", "withdrawal", "--policy", "threshold")
+    plugin = importlib.import_module("monitor_withdrawal")
+    assert cli("replay", ROOT / "examples/messages.csv", *options, plugins=[plugin]).ok
+    decisions = parse_csv((tmp_path / "decisions.csv").read_text())
+    assert [row["user"] for row in decisions if row["alert"] == "1"] == ["noor"]

@@ -1,0 +1,128 @@
+"""The shipped weights on the real backbone. The cases in behaviour/ are model-written."""
+
+import random
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+
+from monitor.engine.history import digest
+from monitor.files.table import read_table
+from monitor.learn.backbones import Backbones
+from monitor_crisis.detector import Crisis, CrisisSettings
+from monitor_phq9.detector import Phq9, Phq9Settings
+from monitor_phq9.indicators import INDICATORS
+
+PLUGINS = Path(__file__).parent.parent / "plugins"
+CRISES = {"direct", "indirect", "coded", "goodbye", "self_harm", "attempt", "means"}
+LANGUAGES = ("en", "es")
+
+
+def cases(name, language):
+    path = Path(__file__).with_name("behaviour") / f"{name}.{language}.tsv"
+    return [(record["kind"], record["text"]) for record in read_table(path, ("kind", "text"))]
+
+
+def lines(pattern):
+    return [line for path in PLUGINS.glob(pattern) for line in path.read_text().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def backbones():
+    return Backbones()
+
+
+@pytest.fixture(scope="module")
+def crisis(backbones):
+    detector = Crisis(CrisisSettings())
+    detector.load(backbones)
+    return detector
+
+
+@pytest.fixture(scope="module")
+def phq9(backbones):
+    detector = Phq9(Phq9Settings())
+    detector.load(backbones)
+    return detector
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_indicator_corpus_is_large_enough(language):
+    for indicator in INDICATORS:
+        for stance, least in (("positive", 100), ("opposite", 40)):
+            assert (
+                len(set(lines(f"monitor_phq9/corpus/{language}/{indicator}.{stance}.txt"))) >= least
+            )
+
+
+def test_the_suite_is_apart_from_all_training_text():
+    training = {digest(line) for line in lines("*/corpus/**/*.txt")}
+    suite = [
+        text for name in ("crisis", "indicators") for la in LANGUAGES for _, text in cases(name, la)
+    ]
+    assert [text for text in suite if digest(text) in training] == []
+
+
+def test_the_behavioural_suite(crisis):
+    right = defaultdict(list)
+    for language in LANGUAGES:
+        kinds, texts = zip(*cases("crisis", language), strict=True)
+        for kind, reading in zip(kinds, crisis.read(texts), strict=True):
+            right[kind, language].append(reading.urgent == (kind in CRISES))
+    assert min(map(len, right.values())) >= 25
+    assert {group: fmean(flags) for group, flags in right.items() if fmean(flags) < 0.8} == {}
+    assert fmean(flag for flags in right.values() for flag in flags) >= 0.92
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_short_statement_is_found_at_the_end_of_a_long_post(crisis, language):
+    rng = random.Random(0)
+    talk = " ".join(text for kind, text in cases("crisis", language) if kind == "technical").split()
+    statements = [text for kind, text in cases("crisis", language) if kind == "direct"]
+    posts = [f"{' '.join(talk[: rng.randint(60, 120)])}. {text}" for text in statements]
+    assert fmean(reading.urgent for reading in crisis.read(posts)) >= 0.85
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_phq9_puts_the_right_indicator_on_top(phq9, language):
+    kinds, texts = zip(*cases("indicators", language), strict=True)
+    top = [max(reading.signals, key=reading.signals.get) for reading in phq9.read(texts)]
+    assert fmean(a == b for a, b in zip(kinds, top, strict=True)) >= 0.85
+
+
+def test_phq9_tells_positive_opposite_and_neutral_apart(phq9):
+    texts = [
+        "no logro dormir por las noches",
+        "anoche dormí de maravilla",
+        "el tren sale a las seis",
+    ]
+    positive, opposite, neutral = phq9.read(texts)
+    assert (positive.indicators, list(positive.extra)) == (["sleep"], [])
+    assert (opposite.indicators, list(opposite.extra)[:1]) == ([], ["sleep"])
+    assert (neutral.indicators, list(neutral.extra)) == ([], [])
+
+
+def test_phq9_assesses_a_history_and_raises_urgent_on_self_harm(phq9):
+    signs = phq9.read([text for _, text in cases("indicators", "en")[:150:20]])
+    calm = phq9.read(["the meeting moved to monday", "thanks, that worked", "who has the key?"])
+    assert phq9.assess(calm).score < 0.5 < 0.9 < phq9.assess(calm + signs).score
+    assert phq9.read(["i keep thinking that i would be better off dead"])[0].urgent
+
+
+def test_a_reading_does_not_depend_on_its_batch_or_its_dressing(crisis, phq9):
+    text = "ya no quiero seguir viviendo"
+    others = ["", "😭" * 300, "字" * 2000, f"@ana {text.upper()} https://example.org", text]
+    for detector in (crisis, phq9):
+        (alone,) = detector.read([text])
+        *odd, dressed, batched = detector.read(others)
+        assert batched.score == dressed.score == pytest.approx(alone.score, abs=1e-3)
+        assert not any(reading.urgent for reading in odd)
+
+
+def test_both_detectors_share_one_encoder_pass(crisis, phq9, backbones):
+    passes = []
+    with backbones.get()._model.register_forward_hook(lambda *_: passes.append(1)):
+        crisis.read(["one pass for both"])
+        phq9.read(["one pass for both"])
+    assert len(passes) == 1
