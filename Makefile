@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/monitor demo
 
 test: install
-	$(BIN)/pytest -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

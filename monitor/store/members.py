@@ -82,7 +82,7 @@ def _store(
     if last is not None:
         if last.member_id != member.id:
             raise InputError("an id is already used by another user's message in this community")
-        outdated = last.edited_at and (message.edited or row.time) < last.edited_at
+        outdated = last.edited_at and (not message.edited or message.edited < last.edited_at)
         if outdated or last.text_hash == row.text_hash:
             return
         row.origin, row.time = last.origin, last.time

@@ -12,7 +12,19 @@ from monitor.text import pieces
 YES, NO = [1.0], [0.0]
 EPOCHS = 4
 SYMPTOMS = ("interest", "mood", "sleep", "energy", "appetite", "self_worth")
-# The written lines name no method, but real people do. Such pieces are picked from real posts.
+# The written lines name no method, but real people do. So such pieces are picked from real posts,
+# and written lines are learned a second time with the verb that is most often used.
+_PLAINER = {
+    "hurt myself": "cut myself",
+    "hurting myself": "cutting",
+    "hacerme daño": "cortarme",
+    "hacerte daño": "cortarte",
+    "hacerse daño": "cortarse",
+    "me hice daño": "me corte",
+    "me hago daño": "me corto",
+    "me hacia daño": "me cortaba",
+    "se hace daño": "se corta",
+}
 _NAMES_A_METHOD = re.compile(r"\b(?:cut|hang|shoot|burn)\w* myself|\bi \w+ (?:cutting|overdos)")
 
 
@@ -53,7 +65,9 @@ def _add_language(
     material: Material, encoder: Encoder, data: PublicData, language: str, rng: random.Random
 ) -> None:
     def lines(plugin: str, pattern: str) -> list[str]:
-        return written(f"monitor_{plugin}", pattern, [language]).fit
+        found = written(f"monitor_{plugin}", pattern, [language]).fit
+        swaps = _PLAINER.items()
+        return found + [line.replace(a, b) for line in found for a, b in swaps if a in line]
 
     yes = lines("crisis", "positive/*.txt") + lines("phq9", "self_harm.positive.txt")
     no = lines("crisis", "negative/*.txt") + lines("phq9", "self_harm.opposite.txt")
