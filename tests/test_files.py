@@ -63,6 +63,7 @@ def test_dates_may_be_spelt_in_many_ways(tmp_path, times):
         ("user,time,text\na,,one, two", "line 2: more fields"),
         ("user,time,text\na,", "line 2: fewer fields"),
         ('user,time,text\na,,"open\nb,,swallowed\n', "line 2: a quote is not closed"),
+        ("user,text\nAna,x\nana,y", "line 3: user 'ana' is almost 'Ana' of line 2"),
         ("user,text,text\na,b,c", "two columns named text"),
         ("user,text\na,adiós".encode("cp1252"), "not UTF-8"),
         pytest.param("user,text\na," + "x" * 100_001, "limit of 100,000 characters", id="long"),

@@ -1,6 +1,7 @@
 """The plain files: messages `user,time,text`, gold `user,label` and posts `text,label`."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
@@ -20,10 +21,24 @@ def read_histories(path: Path) -> dict[str, list[Row]]:
     records = list(read_table(path, ("user", "text"), optional=("time",)))
     if not records:
         raise InputError(f"{path}: no messages below the header")
+    _refuse_look_alikes(records)
     return histories(
         Row(record.required("user"), time, record["text"])
         for record, time in zip(records, read_times(records), strict=True)
     )
+
+
+def _refuse_look_alikes(records: Iterable[Record]) -> None:
+    """`Ana` and `ana` may be one user or two, and a wrong guess would split or join histories."""
+    first: dict[str, Record] = {}
+    for record in records:
+        key = unicodedata.normalize("NFKC", record["user"]).casefold().rstrip(".")
+        other = first.setdefault(key, record)
+        if other["user"] != record["user"]:
+            raise record.error(
+                f"user {record['user']!a} is almost {other['user']!a} of line {other.line}; "
+                "spell them alike, or rename one"
+            )
 
 
 def read_gold(path: Path) -> dict[str, bool]:

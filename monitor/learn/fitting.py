@@ -144,13 +144,13 @@ def _probe(head: AdaptedHead, data: Sequence[Example]) -> None:
     optimiser = torch.optim.LBFGS([weight, bias], max_iter=60, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
-        optimiser.zero_grad()  # type: ignore[no-untyped-call]
+        optimiser.zero_grad()
         value = _loss(head.out(means), single) + PROBE_PENALTY * weight.square().sum()
         value.backward()  # type: ignore[no-untyped-call]
         return value
 
     optimiser.step(loss)  # type: ignore[no-untyped-call]
-    optimiser.zero_grad()  # type: ignore[no-untyped-call]
+    optimiser.zero_grad()
 
 
 def _loss(piece_logits: Tensor, batch: Sequence[Example]) -> Tensor:
