@@ -42,7 +42,8 @@ class Registry:
             except (Exception, SystemExit) as error:
                 self._report(entry.name, error)
         for plugin in extra:
-            self._manager.register(plugin)
+            if not self._manager.is_registered(plugin):
+                self._manager.register(plugin)
 
     @cached_property
     def detectors(self) -> Kind[Detector]:

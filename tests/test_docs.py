@@ -22,7 +22,8 @@ def test_everything_is_documented():
     registry = Registry()
     plugins = [cls for kind in registry.kinds() for cls in kind.values()]
     models = [ServiceSettings, RetentionSettings, EngineSettings, Community]
-    models += [cls.settings_model for cls in plugins]
+    built_in = {path.name for path in ROOT.glob("plugins/*")}
+    models += [cls.settings_model for cls in plugins if cls.__module__.split(".")[0] in built_in]
     wanted = [
         *(f"`{name}(" for name in dir(hookspecs) if name.startswith("register_")),
         *(f"`{key}" for model in models for key in model.model_fields),
