@@ -64,10 +64,10 @@ def read_labelled(data: Path, gold: Path | None = None) -> tuple[list[list[str]]
     if gold is None:
         records = list(read_table(data, ("text",), optional=("user", "label")))
         if any(record["label"] for record in records):
-            labels = _labels(records, lambda record: record["user"] or f"line {record.line}")
+            labels = _labels(records, _writer)
             texts: dict[str, list[str]] = {user: [] for user in labels}
             for record in records:
-                texts[record["user"] or f"line {record.line}"].append(record["text"])
+                texts[_writer(record)].append(record["text"])
             return list(texts.values()), list(labels.values())
         gold = data.with_name("gold.csv")
         if not gold.exists():
@@ -87,6 +87,10 @@ def check_same_users(
         if missing := [user for user in have if user not in other]:
             names = ", ".join(map(repr, missing[:5])) + (", ..." if missing[5:] else "")
             raise InputError(f"{there} lacks {len(missing)} of the users in {here}: {names}")
+
+
+def _writer(record: Record) -> str:
+    return record["user"] or f"line {record.line}"
 
 
 def _labels(records: Iterable[Record], user: Callable[[Record], str]) -> dict[str, bool]:

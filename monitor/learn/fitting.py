@@ -60,12 +60,12 @@ def hardest(model: Classifier, negatives: Sequence[Example], count: int) -> list
     return [negatives[index] for index in logits.argsort(descending=True)[:count].tolist()]
 
 
-def narrowed(model: Classifier, positives: Iterable[Example], keep: int) -> list[Example]:
-    """Keep each text's most telling pieces by the first output, since adapting is costly."""
+def narrowed(model: Classifier, positives: Iterable[Example]) -> list[Example]:
+    """Keep each text's most telling piece by the first output, since adapting is costly."""
     kept = []
     for example in positives:
-        order = model.quick_logits(example.pieces)[:, 0].argsort(descending=True)[:keep]
-        kept.append(replace(example, pieces=[example.pieces[index] for index in order.tolist()]))
+        best = int(model.quick_logits(example.pieces)[:, 0].argmax())
+        kept.append(replace(example, pieces=[example.pieces[best]]))
     return kept
 
 

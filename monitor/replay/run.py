@@ -28,10 +28,13 @@ class Outcome:
 
     user: str
     entries: Sequence[Entry]
-    read: int = 0
     score: float = 0.0
     risks: list[float] = field(default_factory=list)  # the policy's score after each message
     raised: dict[int, Decision] = field(default_factory=dict)  # by message: each rise in level
+
+    @property
+    def read(self) -> int:
+        return len(self.risks)
 
     @property
     def level(self) -> Level:
@@ -118,7 +121,6 @@ def decide_all(
     failed: Counter[str] = Counter()
     steps = engine.decide(list(members.values()))
     for done, (outcome, step) in enumerate(zip(owners, steps, strict=True), 1):
-        outcome.read += 1
         outcome.score = max(outcome.score, step.decision.score)
         outcome.risks.append(step.risk)
         if step.decision.level > outcome.level:

@@ -43,9 +43,7 @@ def fit(encoder: Encoder, material: Material, rng: random.Random) -> Classifier:
 
     # The adapted layers meet only what the quick head doubts, so that is what they train on.
     mined, troubled = hardest(model, material.ordinary, 12000), hardest(model, personal, 2400)
-    always = (
-        material.written + tweets + narrowed(model, posts, keep=1) + mined[:2000] + troubled[:600]
-    )
+    always = material.written + tweets + narrowed(model, posts) + mined[:2000] + troubled[:600]
     epochs = [
         always + varied + mined[2000 + epoch :: 4] + troubled[600 + epoch :: 4]
         for epoch, varied in enumerate(material.varied)

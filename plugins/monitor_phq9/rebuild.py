@@ -80,7 +80,7 @@ def fit_classifier(encoder: Encoder, data: PublicData, rng: random.Random) -> Cl
     # Ordinary people do say that they slept badly, so these must not count against an indicator.
     mined = [replace(example, targets=NO_SIGN) for example in hardest(model, pool, 3000)]
     comforting = hardest(model, supporters, 1200)
-    always = corpus + borrowed + narrowed(model, real, keep=1)
+    always = corpus + borrowed + narrowed(model, real)
     shares = ((slips, 1000), (wrapped, 550), (mined, 1500), (comforting, 500), (pool, 700))
     epochs = [
         always + [example for source, count in shares for example in rng.sample(source, count)]
