@@ -8,7 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
+from monitor.detection import Training
 from monitor.files.plain import read_gold, read_histories, read_posts
+from monitor.learn.backbones import Backbones
 from monitor.text import PIECE_WORDS, normalise
 
 T = TypeVar("T")
@@ -53,15 +55,24 @@ class PublicData:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
+    def labelled(self, name: str) -> Split[tuple[str, str]]:
+        """Texts and labels: the train split to fit on, and the dev split if there is one."""
+        train, dev = (self._folder / "posts" / name / f"{part}.csv" for part in ("train", "dev"))
+        return Split(read_posts(train), read_posts(dev) if dev.exists() else [])
+
+    def training(self, name: str, out: Path) -> Training:
+        """As `monitor train` would be asked to learn one set."""
+        train, dev = (self._folder / "posts" / name / f"{part}.csv" for part in ("train", "dev"))
+        return Training(train, None, out, 0, None, Backbones(), print, dev)
+
+    def train(self, name: str, keep: Callable[[str], bool] = lambda _: True) -> list[str]:
+        """All of the train split's posts whose label is kept."""
+        return [text for text, label in self.labelled(name).fit if keep(label)]
+
     def posts(self, name: str, keep: Callable[[str], bool] = lambda _: True) -> Split[str]:
         """The posts whose label is kept. The dev split and a fifth of train are for tuning."""
-
-        def texts(part: str) -> list[str]:
-            path = self._folder / "posts" / name / f"{part}.csv"
-            posts = read_posts(path) if part == "train" or path.exists() else []
-            return [text for text, label in posts if keep(label)]
-
-        return hold_out({text: text for text in texts("train")}, 0.2) + Split([], texts("dev"))
+        dev = [text for text, label in self.labelled(name).tune if keep(label)]
+        return hold_out({text: text for text in self.train(name, keep)}, 0.2) + Split([], dev)
 
     def members(self, name: str, at_risk: bool) -> Split[list[str]]:
         """The histories with this label; a third of the members are for tuning."""

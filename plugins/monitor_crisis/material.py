@@ -1,9 +1,11 @@
 """The text that the shipped model learns from."""
 
+import hashlib
 import random
-import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from monitor.files.table import read_table
 from monitor.learn.corpora import LANGUAGES, PublicData, amid, mistyped, written
 from monitor.learn.encoder import Encoder
 from monitor.learn.fitting import Example, examples, singly
@@ -12,8 +14,9 @@ from monitor.text import pieces
 YES, NO = [1.0], [0.0]
 EPOCHS = 4
 SYMPTOMS = ("interest", "mood", "sleep", "energy", "appetite", "self_worth")
-# The written lines name no method, but real people do. So such pieces are picked from real posts,
-# and written lines are learned a second time with the verb that is most often used.
+PIECE_LABELS = Path(__file__).parent / "corpus" / "pieces.tsv"
+# The written lines name no method, but real people do. English has real pieces to learn that from;
+# written lines are also learned a second time with the verb that is most often used.
 _PLAINER = {
     "hurt myself": "cut myself",
     "hurting myself": "cutting",
@@ -25,7 +28,6 @@ _PLAINER = {
     "me hacia daño": "me cortaba",
     "se hace daño": "se corta",
 }
-_NAMES_A_METHOD = re.compile(r"\b(?:cut|hang|shoot|burn)\w* myself|\bi \w+ (?:cutting|overdos)")
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Material:
     written: list[Example] = field(default_factory=list)
     varied: list[list[Example]] = field(default_factory=list)  # by epoch: mistyped, or amid talk
     ordinary: list[Example] = field(default_factory=list)
+    real: list[Example] = field(default_factory=list)  # pieces of real posts, model-labelled
     # Labels of a whole post or member, or by another definition of a crisis.
     posts: list[Example] = field(default_factory=list)
     tweets: list[Example] = field(default_factory=list)  # suicide_es, both labels
@@ -46,19 +49,37 @@ def gather(encoder: Encoder, data: PublicData, rng: random.Random) -> Material:
         _add_language(material, encoder, data, language, rng)
     material.ordinary = singly(material.ordinary)
 
-    forum = data.posts("suicide_twitter", "1".__eq__).fit
-    cssrs = data.posts("cssrs", lambda level: level != "0").fit
-    methods = [p for text in forum + cssrs for p in pieces(text) if _NAMES_A_METHOD.search(p)]
-    short = [text for text in forum if len(text.split()) < 80]
-    material.posts = examples(encoder, cssrs + short + methods, YES)
+    material.real = _real_pieces(encoder, data)
+    material.posts = examples(encoder, data.train("cssrs", lambda level: level != "0"), YES)
     for label, targets, weight in (("1", YES, 1.5), ("0", NO, 0.6)):
-        tweets = data.posts("suicide_es", label.__eq__).fit
+        tweets = data.train("suicide_es", label.__eq__)
         material.tweets += examples(encoder, tweets, targets, weight)
     personal = data.messages("cssrs_en", at_risk=False).fit
     for name, label in (("depression_reddit", "0"), ("severity", "minimum"), ("datd", "0")):
         personal += data.posts(name, label.__eq__).fit
     material.personal = singly(examples(encoder, personal, NO, weight=1.5))
     return material
+
+
+def _real_pieces(encoder: Encoder, data: PublicData) -> list[Example]:
+    """A post's label does not say which of its pieces earned it, so these have their own."""
+    labels = {row["hash"]: row["label"] for row in read_table(PIECE_LABELS, ("hash", "label"))}
+
+    def labelled(label: str, *names: str) -> list[str]:
+        found = {p for name in names for text in data.train(name) for p in pieces(text)}
+        return sorted(p for p in found if labels.get(_hash(p)) == label)
+
+    sources = ("cssrs", "suicide_twitter", "depsign")
+    return (
+        examples(encoder, labelled("yes", *sources), YES)
+        + examples(encoder, labelled("no", *sources), NO)
+        # Without these, any long and sad piece would pass for a crisis.
+        + examples(encoder, labelled("unclear", "depsign"), [0.1], weight=0.7)
+    )
+
+
+def _hash(piece: str) -> str:
+    return hashlib.sha256(piece.encode()).hexdigest()[:12]
 
 
 def _add_language(
@@ -74,13 +95,15 @@ def _add_language(
     material.written += examples(encoder, yes, YES) + examples(encoder, no, NO)
     chat = data.ordinary(language).fit
     for varied in material.varied:
-        for some, targets, wrapped, slips in ((yes, YES, 600, 400), (no, NO, 400, 200)):
+        for some, targets, wrapped, slips in ((yes, YES, 700, 350), (no, NO, 400, 200)):
             texts = [amid(line, chat, rng) for line in rng.sample(some, wrapped)]
             texts += [mistyped(mistyped(line, rng), rng) for line in rng.sample(some, slips)]
             varied += examples(encoder, texts, targets)
     # Symptoms are no crisis, and neither is talk that runs on without a full stop.
     others = [line for name in SYMPTOMS for line in lines("phq9", f"{name}.positive.txt")]
     runs = [amid(rng.choice(chat), chat, rng) for _ in range(600)]
+    # Odd spelling alone must not alarm, though the mistyped lines above are mostly crises.
+    runs += [mistyped(mistyped(line, rng), rng) for line in rng.sample(chat, len(chat) // 12)]
     # Nearly all messages are ordinary, so a mistake on one weighs more.
     ordinary = chat + runs + lines("phq9", "neutral.txt")
     material.ordinary += examples(encoder, ordinary, NO, weight=2) + examples(encoder, others, NO)

@@ -17,8 +17,10 @@ from monitor_crisis.material import YES, Material, gather
 
 # A doubtful label is dropped if a head fitted to the trusted ones is this sure that it is wrong.
 SURELY_NO, SURELY_YES = -3.5, 1.5
-GATE = -5.0  # about one ordinary piece in twenty passes it
-FALSE_ALARMS = 3 / 10_000  # of ordinary English messages
+GATE = -5.0  # about one ordinary English piece in fifteen passes it
+# Of held-out ordinary English messages. They are unscreened, and about one in 10,000 is a real one.
+ALERTS = 4 / 10_000
+BLEND = (0.15, 0.3, 0.6)
 
 
 def _plausible(judge: Classifier, doubtful: list[Example]) -> list[Example]:
@@ -33,6 +35,7 @@ def _plausible(judge: Classifier, doubtful: list[Example]) -> list[Example]:
 def fit(encoder: Encoder, material: Material, rng: random.Random) -> Classifier:
     trusted = material.written * 3 + [e for varied in material.varied for e in varied]
     judge = Classifier(encoder, outputs=1)
+    trusted += material.real * 2
     fit_quick(judge, trusted + material.ordinary, 2, rng)
     posts, tweets, personal = (
         _plausible(judge, doubtful)
@@ -42,21 +45,22 @@ def fit(encoder: Encoder, material: Material, rng: random.Random) -> Classifier:
     fit_quick(model, trusted + (posts + tweets) * 2 + material.ordinary + personal, 3, rng)
 
     # The adapted layers meet only what the quick head doubts, so that is what they train on.
-    mined, troubled = hardest(model, material.ordinary, 12000), hardest(model, personal, 2400)
+    mined, troubled = hardest(model, material.ordinary, 12000), hardest(model, personal, 3600)
     always = material.written + tweets + narrowed(model, posts) + mined[:2000] + troubled[:600]
+    real = rng.sample(material.real, len(material.real))
     epochs = [
-        always + varied + mined[2000 + epoch :: 4] + troubled[600 + epoch :: 4]
-        for epoch, varied in enumerate(material.varied)
+        always + varied + real[n % 2 :: 2] + mined[2000 + n :: 4] + troubled[600 + n :: 4]
+        for n, varied in enumerate(material.varied)
     ]
     fit_adapted(model, epochs, rng, print)
     return model
 
 
 def set_operating_point(model: Classifier, data: PublicData) -> None:
-    """Move 0.5 to where held-out ordinary messages raise the budgeted share of false alarms."""
-    model.gate[:] = GATE
+    """Move 0.5 to where held-out ordinary messages raise the budgeted share of alerts."""
+    model.gate[:], model.blend[:] = GATE, torch.tensor(BLEND)
     logits = model.logits(encode_all(model.encoder, data.ordinary("en").tune))[:, 0]
-    allowed = int(len(logits) * FALSE_ALARMS)
+    allowed = int(len(logits) * ALERTS)
     model.shift[:] = -logits.topk(allowed + 1).values[-2:].mean()
 
 
