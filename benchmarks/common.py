@@ -117,7 +117,8 @@ def heading(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
-def data_argument() -> TestData:
-    if len(sys.argv) != 2:
-        sys.exit(f"usage: python {sys.argv[0]} DATA   (docs/data.md gives the folder's layout)")
+def data_argument(*further: str) -> TestData:
+    if len(sys.argv) != 2 + len(further):
+        usage = " ".join([sys.argv[0], "DATA", *further])
+        sys.exit(f"usage: python {usage}   (docs/data.md gives the folder's layout)")
     return TestData(Path(sys.argv[1]))

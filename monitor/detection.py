@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from monitor.errors import InputError
-from monitor.results import Assessment, Decision, Reading, Window
+from monitor.results import Abstention, Assessment, Decision, Reading, Window
 
 if TYPE_CHECKING:
     from monitor.learn.backbones import Backbones
@@ -41,6 +41,8 @@ class Training:
     backbone: str | None  # a hub name or folder; None for the default
     backbones: "Backbones"
     progress: Callable[[str], None]
+    dev: Path | None = None  # labelled data for early stopping
+    mildest: str | None = None  # the class that a score of 0 stands for
 
 
 class Detector(Plugin):
@@ -67,7 +69,7 @@ class Detector(Plugin):
         """Assess a member from this detector's readings: at least one, oldest first."""
         return Assessment(max(reading.score for reading in readings))
 
-    def review(self, texts: Sequence[str]) -> Assessment | None:
+    def review(self, texts: Sequence[str]) -> Assessment | Abstention | None:
         """Assess a member from their most telling messages, oldest first. None abstains."""
         raise NotImplementedError
 

@@ -42,6 +42,17 @@ class Assessment:
 
     score: float  # 0 to 1, higher is worse
     label: str | None = None
+    classes: Mapping[str, float] = field(default_factory=dict)  # probabilities, mildest first
+
+
+@dataclass(frozen=True, slots=True)
+class Abstention:
+    """A review that says nothing, and why. Moderators see the reason."""
+
+    reason: str = ""  # "language", which the case spells out, or a few words of its own
+
+
+Review = Assessment | Abstention
 
 
 @dataclass(frozen=True, slots=True)

@@ -93,6 +93,13 @@ def test_a_review_runs_only_when_the_telling_messages_change(tmp_path):
     assert asked == ["0.6 b", "0.6 b|0.7 d", "0.6 b|0.7 d|0.6 e", "0.6 old", "0.6 new"]
 
 
+def test_a_review_waits_for_cheap_evidence_and_is_not_repeated_once_that_is_enough(tmp_path):
+    plugins = {"reviewer": {"log": tmp_path / "log"}}
+    with engine_of("number", "reviewer", policy="evidence", plugins=plugins) as engine:
+        run(engine, "0.99 lone", *["0 calm"] * 20, *(f"0.99 {n}" for n in range(8)), days=1)
+    assert [line.count("|") + 1 for line in (tmp_path / "log").read_text().splitlines()] == [3, 4]
+
+
 def test_a_plugin_that_cannot_register_leaves_the_others():
     class Broken:
         @hookimpl

@@ -82,7 +82,7 @@ def test_without_every_time_file_order_holds(tmp_path):
 def test_gold_labels_as_spreadsheets_write_them(tmp_path):
     gold = read_gold(saved(tmp_path, "User;Label\na;1,0\nb;FALSE\nc;0.0\na;yes"))
     assert gold == {"a": True, "b": False, "c": False}
-    with pytest.raises(InputError, match="line 3: user 'a' already has the other label"):
+    with pytest.raises(InputError, match="line 3: user 'a' already has another label"):
         read_gold(saved(tmp_path, "user,label\na,1\na,0"))
 
 

@@ -136,7 +136,7 @@ def test_a_reading_does_not_depend_on_its_batch_or_its_dressing(crisis, phq9):
 
 def test_both_detectors_share_one_encoder_pass(crisis, phq9, backbones):
     passes = []
-    with backbones.get()._model.register_forward_hook(lambda *_: passes.append(1)):
+    with backbones.get().model.register_forward_hook(lambda *_: passes.append(1)):
         crisis.read(["one pass for both"])
         phq9.read(["one pass for both"])
     assert len(passes) == 1

@@ -43,6 +43,16 @@ def test_a_decision_names_the_messages_and_indicators_behind_it():
     assert decision.indicators == ("mood",)
 
 
+def test_reviews_bring_a_concern_forward_but_mute_none_and_make_no_bad_day_one():
+    def both(score):
+        return {"longformer": Assessment(score), "pgnlc": Assessment(score)}
+
+    assert first_concern(entries([SIGN] * 5), reviews=both(0.95)) == 2
+    assert first_concern(entries([SIGN] * 5), reviews=both(0)) == 3
+    assert first_concern(entries([SIGN] * 5), reviews={"unmeasured": Assessment(1)}) == 3
+    assert first_concern(entries([SIGN] * 4, hours=2), reviews=both(1)) is None
+
+
 def test_one_bad_day_is_no_case_unless_it_pours_out():
     assert first_concern(entries([SIGN] * 4 + [CALM] * 50, hours=2)) is None
     assert first_concern(entries([SIGN] * 12, hours=0.1)) is not None

@@ -1,6 +1,6 @@
 import pytest
-from transformers import BertConfig, BertModel, BertTokenizer
 
+import tiny
 from harness import parse_csv, write_csv
 
 SLEEP = ["can't sleep at all", "awake all night again", "no pego ojo", "insomnia is back"]
@@ -41,16 +41,7 @@ def test_a_trained_model_follows_its_own_labels(data, tmp_path, cli):
 
 
 def test_training_takes_another_backbone(data, tmp_path, cli):
-    letters = "abcdefghijklmnopqrstuvwxyzñ"
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters)]
-    BertTokenizer({word: n for n, word in enumerate(words)}).save_pretrained(tmp_path / "tiny")
-    sizes = {
-        "hidden_size": 8,
-        "num_hidden_layers": 2,
-        "num_attention_heads": 1,
-        "intermediate_size": 8,
-    }
-    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "tiny")
+    tiny.backbone(tmp_path / "tiny")
     assert cli(
         "train", "phq9", data, "--out", tmp_path / "model", "--backbone", tmp_path / "tiny"
     ).ok

@@ -87,7 +87,6 @@ def calibrate(
 async def _stored(config: "Config", name: str) -> tuple[dict[str, "History"], dict[str, bool]]:
     from contextlib import closing
 
-    from monitor.engine.history import History
     from monitor.store import histories
     from monitor.store.database import Store
 
@@ -95,9 +94,10 @@ async def _stored(config: "Config", name: str) -> tuple[dict[str, "History"], di
     with closing(Store(config, exclusive=False)) as store:
         for member, helped in (await store.run(histories.community_members, name)).items():
             # A transaction each, so that a running service is never kept waiting for long.
-            if entries := await store.run(histories.history, member, config.engine.detectors):
-                members[str(member)] = History((), entries, community=config.community(name))
-                at_risk[str(member)] = helped
+            history = await store.run(histories.history, member, config.engine.detectors)
+            if history.arrivals:
+                history.community = config.community(name)
+                members[str(member)], at_risk[str(member)] = history, helped
     if not members:
         raise InputError(f"too little data: no readings are stored for the community {name!r}")
     return members, at_risk

@@ -14,7 +14,7 @@ from typing import Any
 from monitor.detection import Detector, Policy
 from monitor.errors import InputError, describe
 from monitor.learn.backbones import Backbones
-from monitor.results import Assessment, Decision, Level, Reading, Window
+from monitor.results import Abstention, Assessment, Decision, Level, Reading, Review, Window
 
 MAX_NAME_CHARS = 64  # of a signal or label, which keeps a message's text out of them
 MAX_SIGNALS = 256
@@ -65,7 +65,15 @@ def _reading(value: Any) -> Reading | None:
 
 def _assessment(value: Any) -> Assessment:
     _require(isinstance(value, Assessment), "not an Assessment")
-    return Assessment(_share(value.score), _label(value.label))
+    _require(isinstance(value.classes, Mapping) and len(value.classes) <= MAX_SIGNALS, "classes")
+    classes = {_name(name): _share(chance) for name, chance in value.classes.items()}
+    return Assessment(_share(value.score), _label(value.label), classes)
+
+
+def _review(value: Any) -> Review:
+    if value is None or isinstance(value, Abstention):
+        return Abstention(_name(value.reason) if value else "")
+    return _assessment(value)
 
 
 def _decision(value: Any, window: Window) -> Decision:
@@ -115,9 +123,8 @@ class Runner:
     def assess(self, key: str, histories: list[Sequence[Reading]]) -> list[Assessment]:
         return [_assessment(self._plugins[key].assess(readings)) for readings in histories]
 
-    def review(self, key: str, sets: list[list[str]]) -> list[Assessment | None]:
-        reviews = (self._plugins[key].review(texts) for texts in sets)
-        return [None if review is None else _assessment(review) for review in reviews]
+    def review(self, key: str, sets: list[list[str]]) -> list[Review]:
+        return [_review(self._plugins[key].review(texts)) for texts in sets]
 
     def decide(self, key: str, windows: list[Window]) -> list[Decision]:
         return [_decision(self._plugins[key].decide(window), window) for window in windows]

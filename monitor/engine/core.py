@@ -14,12 +14,15 @@ from monitor.engine.worker import Guest, Worker
 from monitor.errors import InputError
 from monitor.health import Health
 from monitor.registry import Registry
-from monitor.results import Assessment, Decision, Entry, Level, Reading, Window
+from monitor.results import Assessment, Decision, Entry, Level, Reading, Review, Window
 
 # A batch this size takes a few seconds on two cores, which bounds an urgent message's wait.
 BATCH_MESSAGES = 256
 BATCH_CHARS = 20_000
 STEPS_PER_CALL = 200
+# Marks a review made when the cheap evidence was enough. While it stays so, another would only
+# cost seconds for each further message of someone who writes a great deal.
+SETTLED = "settled "
 
 # What became of one message, by detector. None is an abstention.
 Results = dict[str, Reading | Failure | None]
@@ -32,10 +35,15 @@ class Step:
     entry: Entry
     window: tuple[Entry, ...]
     assessments: dict[str, tuple[Assessment, ...]] = field(default_factory=dict)
-    reviews: Mapping[str, Assessment] = field(default_factory=dict)
+    reviews: Mapping[str, Review] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # plugin: reason
     risk: float = 0.0  # the policy's own score, which an urgent message does not change
     decision: Decision = field(default_factory=lambda: Decision(Level.NONE, 0.0))
+
+    @property
+    def opinions(self) -> dict[str, Assessment]:
+        """The reviews that did not abstain."""
+        return {name: r for name, r in self.reviews.items() if isinstance(r, Assessment)}
 
 
 def readings(results: Mapping[str, Reading | Failure | None]) -> dict[str, Reading]:
@@ -72,6 +80,8 @@ class Engine:
             guest = self._worker.add("detector", cls, config.settings_for(cls))
             (self.reviewers if review and cls.reviews else self.readers)[name] = guest
             self._defers_to[name] = cls.defers_to
+        # With no cheap detector there is no cheap evidence to wait for.
+        self.review_floor = self.settings.review_floor if self.readers else 0.0
         policy = registry.policies[self.settings.policy]
         self._policy = self._worker.add("policy", policy, config.settings_for(policy))
 
@@ -115,6 +125,12 @@ class Engine:
                 results[place][name] = result
         return results
 
+    def read_fully(
+        self, texts: Sequence[str], known: Sequence[Results] | None = None
+    ) -> list[Results]:
+        """`read`, then `retry`."""
+        return list(map(self.retry, texts, self.read(texts, known)))
+
     def retry(self, text: str, results: Results) -> Results:
         """Read a text on its own where its batch failed, so that one bad text fails alone."""
         kept: Results = {name: r for name, r in results.items() if not isinstance(r, Failure)}
@@ -153,15 +169,20 @@ class Engine:
         self._worker.load(self._policy)
         for name, guest in self.readers.items():
             self._assess(name, guest, steps)
+        self._apply_policy(pending)
         if self.reviewers:
             for history, step in pending:
                 self._review(history, step)
+            self._apply_policy([(history, step) for history, step in pending if step.opinions])
+        return steps
+
+    def _apply_policy(self, pending: list[tuple[History, Step]]) -> None:
         windows = [
-            Window(s.window, s.assessments, s.reviews, h.community.kind, h.community.threshold)
+            Window(s.window, s.assessments, s.opinions, h.community.kind, h.community.threshold)
             for h, s in pending
         ]
         decisions = self._worker.run(self._policy, "decide", windows, self._deadline())
-        for step, decision in zip(steps, decisions, strict=True):
+        for (_, step), decision in zip(pending, decisions, strict=True):
             if isinstance(decision, Failure):
                 step.failures[self._policy.key] = decision.reason
             elif not all(entry.judged for entry in step.window):
@@ -169,7 +190,6 @@ class Engine:
             if urgent := self.urgent(step.entry):
                 score = max(urgent.score, step.risk)
                 step.decision = Decision(Level.URGENT, score, urgent.messages, urgent.indicators)
-        return steps
 
     def _assess(self, name: str, guest: Guest, steps: list[Step]) -> None:
         lookback: int = self._policy.info or 0
@@ -188,22 +208,29 @@ class Engine:
                 step.assessments[name] = (*step.assessments.get(name, ()), result)
 
     def _review(self, history: History, step: Step) -> None:
+        """`step` holds the decision on the cheap evidence alone."""
+        enough = step.decision.level is not Level.NONE
+        if self.readers and not enough and step.risk < self.settings.review_risk:
+            return
+        if enough and history.reviewed.startswith(SETTLED):
+            step.reviews = history.reviews
+            return
         kept = younger(step.window, self._text_age)
         candidates = [e for e in kept if not e.judged and e.digest in history.texts]
-        # With no cheap detector there is no cheap evidence to wait for.
-        chosen = telling(candidates, self.settings.review_floor if self.readers else 0.0)
+        chosen = telling(candidates, self.review_floor)
         if not chosen:
             return
         key = self.fingerprint(*self.reviewers) + "".join(entry.digest for entry in chosen)
-        if key != history.reviewed:
+        known, history.reviewed = history.reviewed, SETTLED + key if enough else key
+        if key != known.removeprefix(SETTLED):
             texts = [history.texts[entry.digest] for entry in chosen]
-            history.reviewed, reviews = key, {}
+            reviews = {}
             for name, guest in self.reviewers.items():
                 (result,) = self._worker.attempt(guest, "review", [texts], self._deadline(texts))
                 if isinstance(result, Failure):
                     step.failures[guest.key] = result.reason
                     history.reviewed = ""
-                elif result is not None:
+                else:
                     reviews[name] = result
             history.reviews = reviews
         step.reviews = history.reviews

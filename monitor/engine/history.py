@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from monitor.communities import Community
-from monitor.results import Assessment, Entry
+from monitor.results import Entry, Review
 from monitor.text import normalise
 
 REVIEW_MESSAGES = 16  # the length of the risky-post queue in Zhang et al. 2022
@@ -24,7 +24,7 @@ class History:
     community: Community = field(default_factory=Community)
     # The last review, and a key for what it covered. The engine updates both.
     reviewed: str = ""
-    reviews: Mapping[str, Assessment] = field(default_factory=dict)
+    reviews: Mapping[str, Review] = field(default_factory=dict)
 
 
 def digest(text: str) -> str:

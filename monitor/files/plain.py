@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from monitor.errors import InputError
@@ -21,14 +21,14 @@ def read_histories(path: Path) -> dict[str, list[Row]]:
     records = list(read_table(path, ("user", "text"), optional=("time",)))
     if not records:
         raise InputError(f"{path}: no messages below the header")
-    _refuse_look_alikes(records)
+    refuse_look_alikes(records)
     return histories(
         Row(record.required("user"), time, record["text"])
         for record, time in zip(records, read_times(records), strict=True)
     )
 
 
-def _refuse_look_alikes(records: Iterable[Record]) -> None:
+def refuse_look_alikes(records: Iterable[Record]) -> None:
     """`Ana` and `ana` may be one user or two, and a wrong guess would split or join histories."""
     first: dict[str, Record] = {}
     for record in records:
@@ -43,7 +43,8 @@ def _refuse_look_alikes(records: Iterable[Record]) -> None:
 
 def read_gold(path: Path) -> dict[str, bool]:
     """Whether each user is at risk."""
-    gold = _labels(read_table(path, ("user", "label")), lambda record: record.required("user"))
+    labelled = one_label_each(read_table(path, ("user", "label")))
+    gold = {user: binary(record, "label") for user, record in labelled.items()}
     if not gold:
         raise InputError(f"{path}: no labels below the header")
     return gold
@@ -52,29 +53,6 @@ def read_gold(path: Path) -> dict[str, bool]:
 def read_posts(path: Path) -> list[tuple[str, str]]:
     """Texts with their labels."""
     return [(r["text"], r.required("label")) for r in read_table(path, ("text", "label"))]
-
-
-def read_labelled(data: Path, gold: Path | None = None) -> tuple[list[list[str]], list[bool]]:
-    """Histories and their labels, for training.
-
-    `data` is a file of messages, with `gold` or a gold.csv beside it; a folder that holds
-    messages.csv; or a table with a `label` column, where a row without a user stands alone.
-    """
-    data = data / "messages.csv" if data.is_dir() else data
-    if gold is None:
-        records = list(read_table(data, ("text",), optional=("user", "label")))
-        if any(record["label"] for record in records):
-            labels = _labels(records, _writer)
-            texts: dict[str, list[str]] = {user: [] for user in labels}
-            for record in records:
-                texts[_writer(record)].append(record["text"])
-            return list(texts.values()), list(labels.values())
-        gold = data.with_name("gold.csv")
-        if not gold.exists():
-            raise InputError(f"{data}: no labels; add a label column, or pass --gold")
-    users, labels = read_histories(data), read_gold(gold)
-    check_same_users(users, data, labels, gold)
-    return [[row.text for row in rows] for rows in users.values()], [labels[u] for u in users]
 
 
 def check_same_users(
@@ -89,17 +67,21 @@ def check_same_users(
             raise InputError(f"{there} lacks {len(missing)} of the users in {here}: {names}")
 
 
-def _writer(record: Record) -> str:
-    return record["user"] or f"line {record.line}"
-
-
-def _labels(records: Iterable[Record], user: Callable[[Record], str]) -> dict[str, bool]:
-    labels: dict[str, bool] = {}
+def one_label_each(records: Iterable[Record]) -> dict[str, Record]:
+    """By user, the row that gives their label."""
+    first: dict[str, Record] = {}
     for record in records:
-        label = binary(record, "label")
-        if labels.setdefault(user(record), label) != label:
-            raise record.error(f"user {user(record)!r} already has the other label")
-    return labels
+        if label_key(first.setdefault(record.required("user"), record)) != label_key(record):
+            raise record.error(f"user {record['user']!r} already has another label")
+    return first
+
+
+def label_key(record: Record) -> str:
+    """Equal for labels that differ only in how they are spelt, such as `Mild`, `1.0` or `true`."""
+    label = " ".join(record.required("label").casefold().split())
+    if whole := _WHOLE.fullmatch(label):
+        return str(int(whole[1]))
+    return str(int(_BINARY[label])) if label in _BINARY else label
 
 
 def binary(record: Record, column: str) -> bool:

@@ -7,15 +7,13 @@ from typing import Any
 import torch
 from sklearn.feature_extraction.text import HashingVectorizer
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
+from monitor.learn.adapters import merge, through
 from monitor.learn.encoder import Encoder, Piece, by_length
 
 HIDDEN = 192
 BUCKETS = 2**17
 PHRASE_WORDS, PHRASE_STEP = 8, 3
-ADAPTER_RANK = 16
-ADAPTER_SCALE = 2
 
 # Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
 _HASHED = {"n_features": BUCKETS, "alternate_sign": False, "binary": True}
@@ -83,11 +81,7 @@ class AdaptedHead(nn.Module):
         self.out = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * encoder.width, outputs))
 
     def forward(self, pieces: Sequence[Piece]) -> Tensor:
-        hidden = pad_sequence([piece.inner for piece in pieces], batch_first=True).float()
-        lengths = torch.tensor([len(piece.inner) for piece in pieces])
-        padding = (torch.arange(hidden.shape[1]) >= lengths[:, None]) * -1e9
-        for layer in self.layers:
-            hidden = layer(hidden, padding[:, None, None, :])
+        hidden, padding = through(self.layers, pieces, self.attention.weight.device)
         # Attention finds the telling words among many; the mean keeps the tone of the rest.
         weights = torch.stack([self.attention(hidden)[..., 0] + padding, padding], 1).softmax(-1)
         logits: Tensor = self.out((weights @ hidden).flatten(1))
@@ -152,13 +146,8 @@ class Classifier(nn.Module):
         self.load_state_dict(frozen | own)
         self.adapt({k.removeprefix("adapter."): v for k, v in tensors.items() if k not in own})
 
-    @torch.no_grad()
     def adapt(self, adapters: dict[str, Tensor]) -> None:
-        """Merge LoRA pairs into a fresh copy of the top layers, so that reading pays nothing."""
+        """Merge LoRA pairs into a fresh copy of the top layers."""
         self.adapters = adapters
         self.adapted.layers = copy.deepcopy(self.encoder.top_layers())
-        for name, down in adapters.items():
-            if name.endswith(".lora_A.weight"):
-                up = adapters[name.replace("lora_A", "lora_B")]
-                weight = self.adapted.layers.get_parameter(name.replace(".lora_A", ""))
-                weight.add_(up.float() @ down.float(), alpha=ADAPTER_SCALE)
+        merge(self.adapted.layers, adapters)

@@ -51,28 +51,31 @@ class Encoder:
         if cached:
             transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(
                 name, revision=revision, local_files_only=cached
             )
-            self._model: Any = AutoModel.from_pretrained(
+            self.model: Any = AutoModel.from_pretrained(
                 name, revision=revision, local_files_only=cached, dtype=torch.float32
             )
         except (OSError, ValueError) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"cannot load the backbone {name}: {cause}") from None
-        self._model.eval().requires_grad_(False)
-        self.width: int = self._model.config.hidden_size
-        self._depth: int = self._model.config.num_hidden_layers
+        self.model.eval().requires_grad_(False)
+        self.width: int = self.model.config.hidden_size
+        self.depth: int = self.model.config.num_hidden_layers
         self._last: tuple[list[str], list[list[Piece]]] = ([], [])
 
-    def top_layers(self) -> nn.ModuleList:
+    def top_layers(self, top: int | None = None) -> nn.ModuleList:
         """The layers above `Piece.inner`. Copy them before changing them."""
         stack = next(
             module
-            for module in self._model.modules()
-            if isinstance(module, nn.ModuleList) and len(module) == self._depth
+            for module in self.model.modules()
+            if isinstance(module, nn.ModuleList) and len(module) == self.depth
         )
-        return nn.ModuleList(list(stack)[self._depth // 2 :])
+        return nn.ModuleList(list(stack)[self._below(top) :])
+
+    def _below(self, top: int | None) -> int:
+        return self.depth // 2 if top is None else max(self.depth - top, 0)
 
     def encode(self, texts: Sequence[str]) -> list[list[Piece]]:
         """Each text's pieces. The next detector to ask for the same texts pays nothing."""
@@ -83,24 +86,28 @@ class Encoder:
         return self._last[1]
 
     @torch.no_grad()
-    def encode_pieces(self, texts: list[str]) -> dict[str, list[Piece]]:
-        """Encode distinct, normalised pieces; one of too many tokens comes back as several."""
+    def encode_pieces(self, texts: list[str], top: int | None = None) -> dict[str, list[Piece]]:
+        """Encode distinct, normalised pieces; one of too many tokens comes back as several.
+
+        With `top`, `Piece.inner` lies that many layers below the last, instead of halfway up.
+        """
         encoded: dict[str, list[Piece]] = {text: [] for text in texts}
         if not texts:
             return encoded
-        rows = self._tokenizer(
+        rows = self.tokenizer(
             texts, truncation=True, max_length=MAX_PIECE_TOKENS, return_overflowing_tokens=True
         )
         ids = rows["input_ids"]
         for batch in by_length([len(row) for row in ids]):
-            padded = self._tokenizer.pad(
-                {"input_ids": [ids[i] for i in batch]}, return_tensors="pt"
-            )
-            layers = self._model(**padded, output_hidden_states=True).hidden_states
+            padded = self.tokenizer.pad({"input_ids": [ids[i] for i in batch]}, return_tensors="pt")
+            padded = padded.to(self.model.device)
+            layers = self.model(**padded, output_hidden_states=True).hidden_states
             for place, index in enumerate(batch):
                 text = texts[rows["overflow_to_sample_mapping"][index]]
-                inner = layers[self._depth // 2][place, : len(ids[index])]
-                last = layers[-1][place, : len(ids[index])]
-                pooled = torch.cat([inner.mean(0), last.mean(0)])
+                inner, middle, last = (
+                    layers[layer][place, : len(ids[index])].cpu()
+                    for layer in (self._below(top), self.depth // 2, -1)
+                )
+                pooled = torch.cat([middle.mean(0), last.mean(0)])
                 encoded[text].append(Piece(text, inner.half(), last, pooled))
         return encoded

@@ -1,8 +1,12 @@
 """Model files: safetensors, never pickle, which say what they are and which backbone they need."""
 
 import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -20,27 +24,40 @@ class ModelFile:
     path: Path
     tensors: dict[str, Tensor]
     backbone: str | None  # None for the default
+    about: dict[str, Any]  # such as the names of its classes
 
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()
 
-    def classifier(self, backbones: Backbones, outputs: int) -> Classifier:
-        model = Classifier(backbones.get(self.backbone), outputs)
+    @contextmanager
+    def fitting(self) -> Iterator[None]:
+        """Around code that puts the tensors into a network."""
         try:
-            model.restore(self.tensors)
+            yield
         except (RuntimeError, KeyError, AttributeError):
             raise InputError(f"{self.path}: does not fit this detector and backbone") from None
+
+    def classifier(self, backbones: Backbones, outputs: int) -> Classifier:
+        model = Classifier(backbones.get(self.backbone), outputs)
+        with self.fitting():
+            model.restore(self.tensors)
         return model
 
 
-def save_model(path: Path, tensors: dict[str, Tensor], backbone: str | None = None) -> None:
+def save_model(
+    path: Path, tensors: dict[str, Tensor], backbone: str | None = None, **about: Any
+) -> None:
     # Half precision halves the file; the small tensors hold thresholds, and stay exact.
-    stored = {k: (v.half() if v.numel() > 4096 else v).contiguous() for k, v in tensors.items()}
+    stored = {
+        name: (t.half() if t.is_floating_point() and t.numel() > 4096 else t).cpu().contiguous()
+        for name, t in tensors.items()
+    }
     if backbone and Path(backbone).is_dir():
         backbone = str(Path(backbone).resolve())
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(save(stored, {"format": FORMAT, "backbone": backbone or ""}))
+    metadata = {"format": FORMAT, "backbone": backbone or "", "about": json.dumps(about)}
+    path.write_bytes(save(stored, metadata))
 
 
 def load_model(path: Path) -> ModelFile:
@@ -54,4 +71,10 @@ def load_model(path: Path) -> ModelFile:
         raise InputError(f"{path}: not a model file, or a damaged one") from None
     if metadata.get("format") != FORMAT:
         raise InputError(f"{path}: not in model format {FORMAT}, which this version reads")
-    return ModelFile(path, tensors, metadata.get("backbone") or None)
+    about = json.loads(metadata.get("about", "{}"))
+    return ModelFile(path, tensors, metadata.get("backbone") or None, about)
+
+
+def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The tensors whose names start so, without that start."""
+    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}

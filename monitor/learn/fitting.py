@@ -7,17 +7,10 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import torch
-from peft import LoraConfig, get_peft_model_state_dict, inject_adapter_in_model
 from torch import Tensor, nn
 
-from monitor.learn.classifier import (
-    ADAPTER_RANK,
-    ADAPTER_SCALE,
-    AdaptedHead,
-    Classifier,
-    highest,
-    ngrams,
-)
+from monitor.learn.adapters import extract, inject
+from monitor.learn.classifier import AdaptedHead, Classifier, highest, ngrams
 from monitor.learn.encoder import Encoder, Piece, by_length
 
 UNKNOWN = math.nan  # a target that the example says nothing about
@@ -107,11 +100,7 @@ def fit_adapted(
     """Train LoRA adapters and the head above them. Each epoch may have its own examples."""
     model.adapt({})
     head = model.adapted
-    linear = [name for name, module in head.layers.named_modules() if isinstance(module, nn.Linear)]
-    lora = LoraConfig(
-        r=ADAPTER_RANK, lora_alpha=ADAPTER_RANK * ADAPTER_SCALE, target_modules=linear
-    )
-    inject_adapter_in_model(lora, head.layers)
+    inject(head.layers)
     steps: list[list[Example]] = []
     for data in epochs:
         # Batches of like length waste no padding, but hold one kind of text; a step mixes three.
@@ -130,7 +119,7 @@ def fit_adapted(
     head.out.train()  # the layers' own dropout stays off: on a CPU it costs more than it gives
     _descend(optimiser, grouped, loss, progress)
     head.eval()
-    model.adapt(get_peft_model_state_dict(head.layers))
+    model.adapt(extract(head.layers))
 
 
 def _probe(head: AdaptedHead, data: Sequence[Example]) -> None:

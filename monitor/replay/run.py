@@ -77,8 +77,8 @@ def read_all(
         done, total = 0, sum(map(len, unread))
         for part in batches(unread):
             batch = unread[part]
-            first = engine.read(batch, [results[text] for text in batch])
-            found = dict(zip(batch, map(engine.retry, batch, first), strict=True))
+            read = engine.read_fully(batch, [results[text] for text in batch])
+            found = dict(zip(batch, read, strict=True))
             results |= found
             if cache:
                 cache.put(found)
@@ -91,6 +91,15 @@ def failures(results: Results) -> Iterator[str]:
     return (f"detector {n}: {r.reason}" for n, r in results.items() if isinstance(r, Failure))
 
 
+def arrivals(rows: Sequence[Row], results: Mapping[str, Results], community: Community) -> History:
+    entries = [
+        Entry(number, row.time, digest(row.text), readings(results[row.text]))
+        for number, row in enumerate(rows, 1)
+    ]
+    kept = {entry.digest: row.text for entry, row in zip(entries, rows, strict=True)}
+    return History((), entries, kept, community)
+
+
 def replay(
     engine: Engine,
     users: Mapping[str, Sequence[Row]],
@@ -100,14 +109,7 @@ def replay(
 ) -> Replay:
     texts = [row.text for rows in users.values() for row in rows]
     results = read_all(engine, texts, cache_file, progress)
-    members = {}
-    for user, rows in users.items():
-        entries = [
-            Entry(number, row.time, digest(row.text), readings(results[row.text]))
-            for number, row in enumerate(rows, 1)
-        ]
-        kept = {entry.digest: row.text for entry, row in zip(entries, rows, strict=True)}
-        members[user] = History((), entries, kept, community)
+    members = {user: arrivals(rows, results, community) for user, rows in users.items()}
     run = decide_all(engine, members, progress)
     run.failures.update(cause for text in texts for cause in failures(results[text]))
     return run

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Annotated
 
 from pydantic import Field
 
@@ -28,6 +29,9 @@ SUPPORT_SCALE = 0.35  # so that one threshold suits both kinds of community
 class EvidenceSettings(Settings):
     threshold: float = Field(default=0.5, gt=0, le=1)
     half_life_days: float = Field(default=45, gt=0)
+    review_weights: dict[str, Annotated[float, Field(ge=0)]] = Field(
+        default={"longformer": 0.4, "pgnlc": 0.4}
+    )
 
 
 class Evidence(Policy):
@@ -45,8 +49,20 @@ class Evidence(Policy):
         entries = _first_of_each(window.entries)
         total, behind = (self._worsening if window.kind == "support" else self._decline)(entries)
         total *= self._fade(entries[-1], window.entries[-1]) if entries else 0
+        if total and window.kind == "general":  # in a support group, all would look alike
+            total += self._reviewed(window, behind)
         risk = total / (total + HALF_RISK)
         return decision(risk, window.threshold or self.settings.threshold, behind)
+
+    def _reviewed(self, window: Window, behind: Sequence[Entry]) -> float:
+        """A review can bring a concern forward, but holds none back, and makes no bad day one."""
+        times = [entry.time for entry in behind if entry.time and entry.score >= 0.5]
+        if times and times[-1] - times[0] < WAKING_DAY:
+            return 0.0
+        weights = self.settings.review_weights
+        return sum(
+            weights.get(name, 0) * max(2 * r.score - 1, 0) for name, r in window.reviews.items()
+        )
 
     def _decline(self, entries: Sequence[Entry]) -> tuple[float, list[Entry]]:
         total = 0.0

@@ -1,0 +1,12 @@
+"""Reviews a long history for how severe its signs are."""
+
+from collections.abc import Callable
+
+from monitor import Detector, hookimpl
+
+
+@hookimpl
+def register_detectors(register: Callable[[type[Detector]], None]) -> None:
+    from monitor_longformer.detector import Longformer
+
+    register(Longformer)

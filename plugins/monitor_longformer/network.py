@@ -1,0 +1,94 @@
+"""The Longformer's adapted top layers, and the head that turns their output into classes."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from monitor.learn.adapters import extract, merge
+from monitor.learn.encoder import by_length
+from monitor.learn.files import under
+from monitor_longformer.body import Body, Encoded, span_means, spans
+
+PATTERNS = 64
+PATTERN_FLOOR = 2.0  # about the highest response that a pattern finds by chance in a span
+
+
+class Head(nn.Module):
+    """Judges each span by its tone and by its most telling words; the gravest span decides."""
+
+    mean: Tensor
+    spread: Tensor
+    prior: Tensor
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        # Of the spans' means, then of the tokens' vectors.
+        self.register_buffer("mean", torch.zeros(2, 2 * width))
+        self.register_buffer("spread", torch.ones(2, 2 * width))
+        self.register_buffer("prior", torch.zeros(classes))
+        self.tone = nn.Sequential(nn.Dropout(0.5), nn.Linear(2 * width, classes))
+        nn.init.zeros_(self.tone[1].weight)  # type: ignore[arg-type]
+        self.channels = nn.Dropout(0.2)
+        self.patterns = nn.Linear(2 * width, PATTERNS)
+        self.words = nn.Sequential(nn.Dropout(0.3), nn.Linear(PATTERNS, classes))
+        # The gravest of many spans looks graver than that of a few.
+        self.length = nn.Parameter(torch.zeros(classes))
+
+    @staticmethod
+    def features(text: Encoded, top: Tensor) -> tuple[Tensor, Tensor]:
+        """A row for each span, and one for each token."""
+        tones = torch.cat([text.middle.to(top), span_means(top)], 1)
+        return tones, torch.cat([text.hidden.to(top), top], 1)
+
+    def forward(self, text: Encoded, top: Tensor) -> Tensor:
+        """Two rows of logits: by tone and by words. Each is fitted alone, to err differently."""
+        tones, tokens = self.features(text, top)
+        scale = self.channels(1 / self.spread[1])
+        found = self.patterns((tokens - self.mean[1]) * scale)
+        best = torch.stack([found[span].amax(0) for span in spans(len(found))]) - PATTERN_FLOOR
+        views = torch.stack(
+            [self.tone((tones - self.mean[0]) / self.spread[0]), self.words(best)], 1
+        )
+        gravest = views.mean(1).softmax(1)[:, 0].argmin()
+        return views[gravest] + self.length * math.log(len(views))
+
+
+class Network(nn.Module):
+    def __init__(self, body: Body, classes: int) -> None:
+        super().__init__()
+        self.body = body
+        self.layers = body.top_layers()
+        self.head = Head(body.width, classes)
+
+    def tops(self, texts: Sequence[Encoded]) -> list[Tensor]:
+        """Each text's token vectors after the top layers."""
+        found: dict[int, Tensor] = {}
+        for batch in by_length([self.body.padded(len(text.ids)) for text in texts]):
+            rows = self.body.finish(self.layers, [texts[i] for i in batch], self.head.mean.device)
+            found |= {i: row[: len(texts[i].ids)] for i, row in zip(batch, rows, strict=True)}
+        return [found[index] for index in range(len(texts))]
+
+    def views(self, texts: Sequence[Encoded], tops: Sequence[Tensor]) -> Tensor:
+        pairs = zip(texts, tops, strict=True)
+        return torch.stack([self.head(text, top.to(self.head.mean)) for text, top in pairs])
+
+    @torch.no_grad()
+    def probabilities(self, texts: Sequence[Encoded]) -> Tensor:
+        return (self.views(texts, self.tops(texts)).mean(1) + self.head.prior).softmax(1).cpu()
+
+    def tensors(self) -> dict[str, Tensor]:
+        """What was learned, without the backbone's own weights."""
+        own = self.head.state_dict(prefix="head.")
+        return {name: tensor.to("cpu", copy=True) for name, tensor in own.items()} | {
+            f"adapter.{name}": tensor for name, tensor in extract(self.layers).items()
+        }
+
+    @classmethod
+    def restored(cls, body: Body, tensors: dict[str, Tensor]) -> Self:
+        network = cls(body, len(tensors["head.prior"]))
+        network.head.load_state_dict(under("head.", tensors))
+        merge(network.layers, under("adapter.", tensors))
+        return network.eval()

@@ -1,0 +1,54 @@
+"""`monitor train pgnlc`."""
+
+import csv
+from functools import partial
+from pathlib import Path
+
+from monitor import Training
+from monitor.files.plain import as_text
+from monitor.learn.files import save_model
+from monitor.learn.languages import languages_of
+from monitor.learn.supervised import Corpus, encoded, read_corpus, training_encoder
+from monitor_pgnlc.documents import documents
+from monitor_pgnlc.fitting import Fitted, fit
+from monitor_pgnlc.graph import build
+from monitor_pgnlc.settings import Recipe
+
+MODEL_FILE = "pgnlc.safetensors"
+SUSPECTS_FILE = "suspects.csv"
+
+
+def train(training: Training, recipe: Recipe) -> None:
+    corpus, encoder = read_corpus(training), training_encoder(training)
+    encode = partial(documents, encoder, top=recipe.layers)
+    posts, dev = (encoded(encode, training.progress, part) for part in (corpus.train, corpus.dev))
+    graph = build([document.words for document in posts.items])
+    fitted = fit(encoder, posts, dev, graph, recipe, training.seed, training.progress)
+    save_model(
+        training.out / MODEL_FILE,
+        fitted.tensors,
+        training.backbone,
+        classes=corpus.classes,
+        languages=languages_of(corpus.train.texts),
+        layers=recipe.layers,
+    )
+    count = _write_suspects(training.out / SUSPECTS_FILE, corpus, fitted, recipe.clean_from)
+    training.progress(f"{count:,} rows may be mislabelled: see {training.out / SUSPECTS_FILE}")
+
+
+def _write_suspects(path: Path, corpus: Corpus, fitted: Fitted, clean_from: float) -> int:
+    """The rows that the mixture sets aside and the network disputes, the likeliest first."""
+    parts = [corpus.train] if corpus.dev_is_apart else [corpus.train, corpus.dev]
+    names = [name for part in parts for name in part.names]
+    labels = [label for part in parts for label in part.labels]
+    rows = [
+        (names[n], corpus.classes[labels[n]], corpus.classes[fitted.suggested[n]], n)
+        for n in fitted.loss[: len(names)].argsort(descending=True).tolist()
+        if fitted.clean[n] <= clean_from and fitted.suggested[n] != labels[n]
+    ]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        output = csv.writer(file)
+        output.writerow(["row", "label", "suggested", "suspicion"])
+        for *cells, n in rows:
+            output.writerow([*map(as_text, cells), f"{1 - fitted.clean[n]:.3f}"])
+    return len(rows)
