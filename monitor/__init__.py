@@ -1,23 +1,34 @@
 """All that a plugin author imports. What needs PyTorch is in `monitor.learn`."""
 
-from monitor.communities import Community, Language, crisis_lines
+from monitor.communities import COUNTRIES, Community, Language, crisis_lines
 from monitor.detection import Detector, Policy, Settings, Training
-from monitor.errors import DeliveryError, InputError, RetryLaterError
-from monitor.files.plain import read_gold, read_histories, read_labelled, read_posts
+from monitor.errors import DeliveryError, InputError, RetryLaterError, UnreachableError
+from monitor.files.labelled import read_labelled
+from monitor.files.plain import read_gold, read_histories, read_posts
 from monitor.files.readers import Reader, Row
 from monitor.hookspecs import hookimpl
-from monitor.platforms import Alert, Host, Message, Notifier, Retention, Source
-from monitor.results import Assessment, Decision, Entry, Level, Reading, Window
+from monitor.moderation import Action, Advice, Alert, CaseError, Desk, Moderator
+from monitor.pacing import Allowance
+from monitor.platforms import Host, Message, Notifier, Retention, Setup, Source, Wishes
+from monitor.results import Abstention, Assessment, Decision, Entry, Level, Reading, Window
 from monitor.text import normalise
+from monitor.wording import Phrases
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
+    "COUNTRIES",
+    "Abstention",
+    "Action",
+    "Advice",
     "Alert",
+    "Allowance",
     "Assessment",
+    "CaseError",
     "Community",
     "Decision",
     "DeliveryError",
+    "Desk",
     "Detector",
     "Entry",
     "Host",
@@ -25,7 +36,9 @@ __all__ = [
     "Language",
     "Level",
     "Message",
+    "Moderator",
     "Notifier",
+    "Phrases",
     "Policy",
     "Reader",
     "Reading",
@@ -33,9 +46,12 @@ __all__ = [
     "RetryLaterError",
     "Row",
     "Settings",
+    "Setup",
     "Source",
     "Training",
+    "UnreachableError",
     "Window",
+    "Wishes",
     "crisis_lines",
     "hookimpl",
     "normalise",

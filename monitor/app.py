@@ -2,27 +2,40 @@
 
 import asyncio
 import signal
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from monitor.config import Config
 from monitor.errors import InputError
 from monitor.registry import Registry
 from monitor.service.core import Service
-from monitor.web.api import application
+from monitor.web import api, console
+from monitor.web.console.guard import guard
+
+
+@web.middleware
+async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """The API's token opens no page, and a moderator's session opens none of the API."""
+    is_api = request.path == "/healthz" or request.path.startswith("/api/")
+    return await (api.guard if is_api else guard)(request, handler)
 
 
 @asynccontextmanager
 async def serving(
-    config: Config, registry: Registry, port: int, token: str
+    config: Config, registry: Registry, port: int, token: str, routes: Iterable[web.RouteDef] = ()
 ) -> AsyncIterator[tuple[Service, str]]:
     """Yields the running service and its address. Port 0 takes any free one."""
     async with Service.running(config, registry) as service:
+        app = web.Application(middlewares=[_guard], client_max_size=api.MAX_BODY_BYTES)
+        api.install(app, service, token)
+        console.install(app, service)
+        app.add_routes(routes)
         # No access log: the queries of erasure requests name members.
-        runner = web.AppRunner(application(service, token), access_log=None, shutdown_timeout=5)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()
         try:
             host = config.service.host

@@ -22,6 +22,7 @@ class ServiceSettings(Settings):
     port: int = Field(default=8080, ge=0, le=65535)
     database: str = "sqlite:///data/monitor.db"
     key_file: Path = Path("monitor.key")
+    public_url: Annotated[str, Field(pattern=r"^https?://[^/\s?#]+/?$")] | None = None
     burst_seconds: float = Field(default=300, ge=0, le=3600)
 
 
@@ -39,11 +40,12 @@ class RetentionSettings(Settings):
 class EngineSettings(Settings):
     detectors: Annotated[
         tuple[str, ...], Field(min_length=1), AfterValidator(lambda v: tuple(dict.fromkeys(v)))
-    ] = ("crisis", "phq9")
+    ] = ("crisis", "phq9", "longformer", "pgnlc")
     policy: str = "evidence"
     window_messages: int = Field(default=200, ge=1)
     window_days: int = Field(default=180, ge=1, le=36500)
     review_floor: float = Field(default=0.5, ge=0, le=1)
+    review_risk: float = Field(default=0.35, ge=0, le=1)
     deadline_seconds: float = Field(default=30, gt=0, le=86400)
     backbone_folder: Path | None = None
 
@@ -79,6 +81,10 @@ class Config(Settings):
             config.settings_for(plugin)
         return config
 
+    @property
+    def file(self) -> Path:
+        return self._file
+
     def path(self, path: Path) -> Path:
         return (self._file.parent / path.expanduser()).absolute()
 
@@ -86,6 +92,15 @@ class Config(Settings):
     def backbone_folder(self) -> Path | None:
         folder = self.engine.backbone_folder
         return None if folder is None else self.path(folder)
+
+    def console(self, path: str, local: str | None = None) -> str:
+        """A page's address: under `public_url`, or else `local`, or else the configured port."""
+        local = local or f"http://127.0.0.1:{self.service.port}"
+        return (self.service.public_url or local).rstrip("/") + path
+
+    def case_link(self, case: int) -> str | None:
+        """For an alert. A loopback address would lead nowhere on a moderator's phone."""
+        return self.console(f"/cases/{case}") if self.service.public_url else None
 
     def community(self, name: str) -> Community:
         return self.communities.get(name) or Community()
@@ -107,13 +122,15 @@ class Config(Settings):
         return self.model_copy(update={"plugins": self.plugins | {name: table}})
 
 
-def write_setting(file: Path, table: Sequence[str], key: str, value: float) -> None:
+def write_setting(file: Path, table: Sequence[str], key: str, value: object) -> None:
     """Change one value, keeping the file's comments and layout."""
     file = file.resolve()
     document = tomlkit.parse(file.read_text("utf-8-sig"))
     place: Any = document
     for name in table:
-        place = place.setdefault(name, {})
+        place = place.setdefault(
+            name, tomlkit.table(is_super_table=isinstance(value, dict) or name != table[-1])
+        )
     place[key] = value
     draft = file.with_name(f"{file.name}.new")
     draft.write_text(tomlkit.dumps(document), "utf-8")

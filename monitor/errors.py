@@ -14,6 +14,10 @@ class DeliveryError(Exception):
     """An alert could not be sent, for a reason that is safe to log. It is tried again."""
 
 
+class UnreachableError(DeliveryError):
+    """One person cannot be written to, and trying again would not help."""
+
+
 class RetryLaterError(DeliveryError):
     """The destination asked for a pause."""
 

@@ -3,11 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
-from monitor.communities import Community
+from monitor.communities import Community, Language
 from monitor.detection import Plugin
+from monitor.errors import InputError
+from monitor.moderation import Alert, Desk, Moderator
 from monitor.results import Level
+
+Media = Literal["voice", "image"]
 
 
 @dataclass(frozen=True)
@@ -23,22 +27,16 @@ class Message:
     name: str | None = None  # how moderators know the member; by default `user`
     link: str | None = None
     consent: bool = False  # the sender vouches for consent; otherwise the member must have opted in
+    unread: Media | None = None  # what it holds that cannot be read, which is only counted
 
 
 @dataclass(frozen=True)
-class Alert:
-    """What a notifier sends. It never holds the member's words."""
+class Wishes:
+    """What a member has asked for."""
 
-    case: int
-    community: str
-    user: str
-    name: str
-    level: Level
-    indicators: tuple[str, ...]
-    link: str | None
-    time: datetime  # of the message that is linked to
-    repeat: bool = False  # the case was already urgent
-    count: int = 1  # how many urgent messages it stands for
+    language: Language | None = None  # by default, the community's
+    country: str | None = None  # whose crisis lines suit them
+    safety_net: bool = False  # to be sent those lines when nobody claims their urgent case
 
 
 @dataclass(frozen=True)
@@ -55,14 +53,31 @@ class Host(Protocol):
     @property
     def retention(self) -> Retention: ...
 
+    @property
+    def desk(self) -> Desk: ...
+
     def community(self, name: str) -> Community:
         """A community's settings."""
 
     async def submit(self, messages: Sequence[Message]) -> int:
         """Store the messages of consenting members; return how many had consent."""
 
-    async def opt_in(self, community: str, user: str) -> None:
-        """Record consent for what the member writes from now on."""
+    async def opt_in(self, community: str, user: str, wishes: Wishes | None = None) -> None:
+        """Record consent for what the member writes from now on, or change their wishes."""
+
+    async def wishes(self, community: str, user: str) -> Wishes | None:
+        """None unless the member has opted in."""
+
+    async def export(self, community: str, user: str) -> dict[str, Any] | None:
+        """All that is kept about a member, as JSON, for them alone."""
+
+    async def report_message(
+        self, community: str, message_id: str, link: str, level: Level
+    ) -> None:
+        """Pass on a link that worries another member. Nothing is read or scored."""
+
+    def count_members(self, community: str, count: int) -> None:
+        """Say how many people a community has, opted in or not."""
 
     async def has_consent(self, community: str, user: str) -> bool:
         """Whether the member has opted in."""
@@ -81,6 +96,20 @@ class Host(Protocol):
 
     def report(self, subject: str, problem: str | None) -> None:
         """Tell the operator about a problem, or with None that it is over. No names or text."""
+
+
+class Setup(Protocol):
+    """What `monitor setup` offers a source, while the service is stopped."""
+
+    @property
+    def name(self) -> str | None:
+        """What the operator wants the new community called."""
+
+    def write(self, community: str, table: dict[str, Any]) -> None:
+        """Put a community's table under `[plugins.NAME.communities]` in config.toml."""
+
+    async def pairing_codes(self, community: str) -> dict[str, str]:
+        """For each moderator whom the operator named, a code for `Desk.pair`."""
 
 
 class Connection(Plugin):
@@ -109,6 +138,10 @@ class Source(Connection):
         """Submit messages until cancelled. If it raises, it is called again after a pause."""
         raise NotImplementedError
 
+    async def set_up(self, setup: Setup) -> None:
+        """Guide the operator through adding a community. Called when connected."""
+        raise InputError(f"{self.name} has no guided set-up")
+
 
 class Notifier(Connection):
     """Takes alerts to moderators."""
@@ -117,6 +150,29 @@ class Notifier(Connection):
         """Where a community's alerts go, or None. Each destination has its own queue."""
         raise NotImplementedError
 
-    async def send(self, alert: Alert) -> None:
-        """Deliver the alert or raise; it is tried again until it goes through."""
+    async def send(self, alert: Alert) -> str | None:
+        """Deliver the alert or raise; it is tried again until it goes through.
+
+        Return a receipt to have `update` called. It outlives erasure, so it must name no member.
+        """
+        raise NotImplementedError
+
+    async def update(self, receipt: str, alert: Alert) -> None:
+        """Show the case as it now stands. A closed or erased one comes without name and link."""
+
+    async def send_digest(self, alerts: Sequence[Alert]) -> None:
+        """Deliver one community's concern alerts of the day."""
+        for alert in alerts:
+            await self.send(alert)
+
+    def private_destination(self, community: str, moderator: Moderator) -> str | None:
+        """Where an alert with `to` set goes, or None if this moderator cannot be reached here."""
+        return None
+
+    def reaches_members(self, community: str) -> bool:
+        """Whether `write_to_member` works there."""
+        return False
+
+    async def write_to_member(self, user: str, text: str) -> None:
+        """Send the crisis lines that a member asked for, privately."""
         raise NotImplementedError

@@ -47,5 +47,6 @@ def cli(capfd, monkeypatch):
 @pytest.fixture
 async def telegram(monkeypatch):
     monkeypatch.setenv("MONITOR_TELEGRAM_TOKEN", BOT_TOKEN)
+    monkeypatch.setattr("monitor_telegram.notifier.SECONDS_BETWEEN_ALERTS", 0)
     async with FakeTelegram() as fake:
         yield fake

@@ -24,6 +24,10 @@ def user(number, name="Ana", **fields):
     return {"id": number, "is_bot": False, "first_name": name} | fields
 
 
+def buttons(message):
+    return [b for row in message.get("reply_markup", {}).get("inline_keyboard", ()) for b in row]
+
+
 class RefusalError(Exception):
     def __init__(self, code, description, **parameters):
         self.body = {"ok": False, "error_code": code, "description": description}
@@ -36,6 +40,9 @@ class FakeTelegram:
         self.queue = []
         self.sent = []
         self.pinned = []
+        self.answers = {}  # to presses, by id
+        self.documents = []
+        self.reject_markup_in_edits = False
         self.refused = []
         self.chats = {
             GROUP: {"id": GROUP, "type": "supergroup", "title": "Board games"},
@@ -98,6 +105,13 @@ class FakeTelegram:
             "data": data or self.button(message)["callback_data"],
         }
         self.push("callback_query", query)
+        return query["id"]
+
+    def ask_to_join(self, who, chat=GROUP):
+        self.statuses[chat, who["id"]] = "left"
+        self.chats.setdefault(who["id"], {"id": who["id"], "type": "private"})
+        request = {"chat": self.chats[chat], "from": who, "date": int(time.time())}
+        self.push("chat_join_request", request | {"user_chat_id": who["id"]})
 
     def change_status(self, chat, who, status, kind="chat_member"):
         old = self._member(chat, who)
@@ -118,8 +132,8 @@ class FakeTelegram:
         return [m for m in self.sent if m["chat"]["id"] == chat and containing in m["text"]]
 
     @staticmethod
-    def button(message):
-        return message["reply_markup"]["inline_keyboard"][0][0]
+    def button(message, label=""):
+        return next(b for b in buttons(message) if label in b["text"])
 
     # What the bot may ask.
 
@@ -161,7 +175,18 @@ class FakeTelegram:
                 return self._send(form)
             case "pinChatMessage":
                 self.pinned.append((self._chat(form), int(form["message_id"])))
+            case "editMessageText" | "editMessageReplyMarkup":
+                return self._edit(form)
+            case "sendDocument":
+                self.documents.append((self._chat(form), form["document"].file.read()))
+                return self._message(self._chat(form), BOT)
+            case "getChatMemberCount":
+                return 21
             case "answerCallbackQuery":
+                if len(form.get("text", "")) > 200:
+                    raise RefusalError(400, "Bad Request: MESSAGE_TOO_LONG")
+                self.answers[form["callback_query_id"]] = form.get("text", "")
+            case "setMyCommands":
                 pass
             case _:
                 raise RefusalError(404, "Not Found")
@@ -180,8 +205,29 @@ class FakeTelegram:
         return self.queue[:100]
 
     def _send(self, form):
-        chat, text = self._chat(form), form["text"]
-        plain = text
+        content = self._content(form)
+        message = self._message(self._count(form), BOT) | content
+        self.sent.append(message | {"form": dict(form), "as_sent": message["text"]})
+        return message
+
+    def _edit(self, form):
+        place = (self._chat(form), int(form["message_id"]))
+        found = [m for m in self.sent if (m["chat"]["id"], m["message_id"]) == place]
+        if not found:
+            raise RefusalError(400, "Bad Request: message to edit not found")
+        if self.reject_markup_in_edits and "parse_mode" in form:
+            raise RefusalError(400, "Bad Request: can't parse entities")
+        (message,) = found
+        content = self._content({"text": message["text"], **form})
+        if content == {key: message[key] for key in ("text", "reply_markup") if key in message}:
+            raise RefusalError(400, "Bad Request: message is not modified")
+        self._count(form)
+        message.pop("reply_markup", None)
+        message |= content | {"form": dict(form)}
+        return message
+
+    def _content(self, form):
+        plain = text = form["text"]
         if form.get("parse_mode") == "HTML":
             try:
                 root = ElementTree.fromstring(f"<b>{text}</b>")
@@ -198,19 +244,17 @@ class FakeTelegram:
                 r"[\w-]{0,64}", start
             ):
                 raise RefusalError(400, "Bad Request: BUTTON_DATA_INVALID")
-        now = self.clock()
+        return {"text": plain} | ({"reply_markup": markup} if markup else {})
+
+    def _count(self, form):
+        """Edits use up the same allowance as new messages."""
+        chat, now = self._chat(form), self.clock()
         recent = [at for at in self._send_times[chat] if now - at < 60]
         if chat < 0 and len(recent) >= 20:
             wait = math.ceil(recent[0] + 60 - now)
             raise RefusalError(429, f"Too Many Requests: retry after {wait}", retry_after=wait)
         self._send_times[chat] = [*recent, now]
-        message = (
-            self._message(chat, BOT)
-            | {"text": plain}
-            | ({"reply_markup": markup} if markup else {})
-        )
-        self.sent.append(message | {"form": dict(form)})
-        return message
+        return chat
 
     def _chat(self, form, follow=True):
         chat = int(form["chat_id"])

@@ -13,10 +13,11 @@ import aiohttp
 import tomlkit
 
 import toys
+from monitor import Action
 from monitor.app import serving
 from monitor.config import Config
 from monitor.registry import Registry
-from monitor.store import outbox
+from monitor.store import accounts, outbox
 from monitor.store.keys import write_key_file
 
 TOKEN = "test-api-token"
@@ -65,7 +66,8 @@ class Live:
 
     ids = count()
 
-    def __init__(self, service, client):
+    def __init__(self, service, client, address):
+        self.address = address
         self.service = service
         self.client = client
         self.inbox = service.notifiers["inbox"].plugin if "inbox" in service.notifiers else None
@@ -106,6 +108,20 @@ class Live:
     def travel(self, **ahead):
         self.service.store.clock = lambda: datetime.now(UTC) + timedelta(**ahead)
 
+    async def after(self, **ahead):
+        """Move the clock to this long after the real time, and let all that falls due happen."""
+        self.travel(**ahead)
+        await self.service.meet_deadlines()
+        await self.settle()
+
+    async def moderator(self, name, admin=False, communities=("club",)):
+        return await self.service.store.run(accounts.appoint, name, admin, communities)
+
+    async def act(self, who, kind, case=1, **details):
+        state = await self.service.host.desk.act(who, case, Action(kind, **details))
+        await self.settle()
+        return state
+
 
 @asynccontextmanager
 async def live(folder, token=TOKEN, **tables):
@@ -116,4 +132,4 @@ async def live(folder, token=TOKEN, **tables):
         serving(config, registry, 0, token) as (service, address),
         aiohttp.ClientSession(address, headers={"Authorization": f"Bearer {token}"}) as client,
     ):
-        yield Live(service, client)
+        yield Live(service, client, address)

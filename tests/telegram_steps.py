@@ -1,6 +1,6 @@
 """What admins and members do in Telegram, step by step."""
 
-from fake_telegram import GROUP, user
+from fake_telegram import GROUP, buttons, user
 from harness import until
 
 ADMIN = user(7, "Admin")
@@ -30,7 +30,15 @@ async def read_notice(telegram, member, start):
     return (await until(offers))[0]
 
 
-async def opt_in(telegram, member, chat=GROUP):
+async def opt_in(telegram, member, chat=GROUP, choice="agree"):
     offer = await read_notice(telegram, member, await pin_notice(telegram, chat))
-    telegram.press(member, offer)
+    telegram.press(member, offer, telegram.button(offer, choice)["callback_data"])
     await handled(telegram)
+
+
+async def tap(telegram, who, message, label):
+    """Waits for the button to be there, presses it, and returns the bot's answer."""
+    await until(lambda: any(label in button["text"] for button in buttons(message)))
+    press = telegram.press(who, message, telegram.button(message, label)["callback_data"])
+    await until(lambda: press in telegram.answers)
+    return telegram.answers[press]

@@ -6,14 +6,18 @@ from monitor import Level
 ENGINE = {"detectors": ["number"], "policy": "threshold"}
 
 
+def raised(service):
+    return [alert for alert in service.inbox.alerts if alert.reason == "raised"]
+
+
 def summary(service):
-    return [(alert.case, alert.level, alert.repeat, alert.count) for alert in service.inbox.alerts]
+    return [(alert.case, alert.level, alert.repeat, alert.count) for alert in raised(service)]
 
 
 async def test_one_case_rises_and_a_burst_shares_one_further_alert(tmp_path):
     async with live(tmp_path, engine=ENGINE) as service:
         await service.say("0.95 low", id="first", link="https://example.org/1")
-        await service.say("0.99 lower")
+        await service.say("0.99 lower", id="second")
         await service.say("1 now!", id="urgent")
         await service.say("1 again!", "1 and again!")
         assert summary(service) == [(1, Level.CONCERN, False, 1), (1, Level.URGENT, False, 1)]
@@ -25,7 +29,7 @@ async def test_one_case_rises_and_a_burst_shares_one_further_alert(tmp_path):
         assert summary(service)[3:] == [(1, Level.URGENT, True, 1)]
         case = await service.call("GET", "cases/1")
     assert service.inbox.alerts[0].link == "https://example.org/1"
-    assert case["messages"][:2] == ["first", "urgent"]
+    assert case["messages"][:3] == ["first", "second", "urgent"]
     assert case["indicators"] == ["high"]
 
 
@@ -93,7 +97,7 @@ async def test_a_support_communitys_weekly_cap_holds_concern_back_but_never_urge
         assert [alert.user for alert in service.inbox.alerts[3:]] == ["c"]
         service.travel(days=15)
         await service.settle()
-    assert [alert.user for alert in service.inbox.alerts[4:]] == ["e"]
+    assert [alert.user for alert in raised(service)[4:]] == ["e"]
 
 
 async def test_an_alert_outlives_a_failing_notifier_and_a_restart(tmp_path):

@@ -10,8 +10,11 @@ from harness import parse_csv
 from monitor import Community, hookspecs
 from monitor.cli import build
 from monitor.config import EngineSettings, RetentionSettings, ServiceSettings
+from monitor.duty import Step
 from monitor.registry import Registry
 from monitor.web.api import routes
+from monitor_longformer.settings import Recipe as LongformerRecipe
+from monitor_pgnlc.settings import Recipe as PgnlcRecipe
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/model/*.md")]
@@ -21,7 +24,15 @@ DOCS = "\n".join(page.read_text() for page in PAGES)
 def test_everything_is_documented():
     registry = Registry()
     plugins = [cls for kind in registry.kinds() for cls in kind.values()]
-    models = [ServiceSettings, RetentionSettings, EngineSettings, Community]
+    models = [
+        ServiceSettings,
+        RetentionSettings,
+        EngineSettings,
+        Community,
+        Step,
+        PgnlcRecipe,
+        LongformerRecipe,
+    ]
     built_in = {path.name for path in ROOT.glob("plugins/*")}
     models += [cls.settings_model for cls in plugins if cls.__module__.split(".")[0] in built_in]
     wanted = [

@@ -100,6 +100,6 @@ async def test_killed_at_every_step_it_loses_no_message_and_no_alert(tmp_path, t
 
     assert query(tmp_path, "SELECT count(*) FROM message") == [(3,)]
     assert query(tmp_path, "SELECT level FROM member_case ORDER BY id") == [(2,), (1,)]
-    headings = [alert["text"].splitlines()[0] for alert in telegram.sent_to(MODERATORS)]
+    headings = [alert["as_sent"].splitlines()[0] for alert in telegram.sent_to(MODERATORS)]
     assert set(headings) == {"URGENT: case 1", "Concern: case 2"}
     assert len(headings) == 3  # one was sent but not yet marked: at least once, with its case id

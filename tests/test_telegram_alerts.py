@@ -4,7 +4,6 @@ from fake_telegram import BASIC_GROUP, GROUP, MODERATORS, user
 from harness import live, query, until
 from monitor import InputError
 from monitor_telegram.pacing import seconds_to_wait
-from monitor_telegram.wording import _phrases
 from telegram_steps import opt_in
 
 CRISIS = "I want to die"
@@ -31,12 +30,6 @@ async def test_a_community_fed_by_the_api_is_alerted_in_its_language(tmp_path, t
     (alert,) = telegram.sent_to(MODERATORS)
     assert alert["text"].startswith("URGENTE: caso 1\n12345, en club")
     assert "tg://" not in alert["form"]["text"]  # its 12345 is somebody else on Telegram
-
-
-def test_both_languages_say_everything():
-    english, spanish = _phrases("en"), _phrases("es")
-    assert english.keys() == spanish.keys()
-    assert english["indicator"].keys() == spanish["indicator"].keys()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +87,6 @@ async def test_alerts_follow_the_moderators_upgrade_across_a_restart(tmp_path, t
 async def test_under_flood_limits_none_is_lost_and_urgent_ones_lead(
     tmp_path, telegram, monkeypatch
 ):
-    monkeypatch.setattr("monitor_telegram.notifier.SECONDS_BETWEEN_ALERTS", 0)
     monkeypatch.setattr(
         "monitor_telegram.notifier.seconds_to_wait", lambda e: seconds_to_wait(e) / 600
     )

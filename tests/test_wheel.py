@@ -28,12 +28,14 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
     assert all(path.name.startswith(("monitor", "early_risk")) for path in site.iterdir())
+    assert (site / "monitor/web/console/templates/case.html").exists()
+    assert (site / "monitor/web/console/static/console.css").exists()
     assert (site / "monitor_phq9/corpus/es/sleep.positive.txt").exists()
 
     # -S leaves the editable install out, so only the wheel can supply this project's packages.
     environment = os.environ | {"PYTHONPATH": f"{site}{os.pathsep}{sysconfig.get_path('purelib')}"}
     command = [sys.executable, "-S", "-m", "monitor"]
-    for arguments in (["init", "new"], ["demo", "--config", "new/config.toml"]):
+    for arguments in (["init", "new"], ["demo", "--once", "--config", "new/config.toml"]):
         done = subprocess.run(
             command + arguments, cwd=tmp_path, env=environment, capture_output=True, text=True
         )

@@ -143,6 +143,13 @@ class Inbox(Notifier):
             raise self.error
         self.alerts.append(alert)
 
+    def private_destination(self, community, moderator):
+        return moderator.name if self.name == "inbox" else None
+
+
+class Spare(Inbox):
+    name = "spare"
+
 
 class Silent(Inbox):
     name = "silent"
@@ -183,6 +190,7 @@ def register_policies(register):
 def register_notifiers(register):
     register(Inbox)
     register(Silent)
+    register(Spare)
 
 
 @hookimpl

@@ -6,7 +6,19 @@ from collections.abc import Sequence
 
 import typer
 
-from monitor.cli import calibrate, demo, evaluate, init, plugins, replay, run, score, train
+from monitor.cli import (
+    calibrate,
+    demo,
+    evaluate,
+    init,
+    plugins,
+    replay,
+    run,
+    score,
+    setup,
+    team,
+    train,
+)
 from monitor.cli.logs import set_up_logging
 from monitor.errors import InputError
 from monitor.registry import Registry
@@ -22,7 +34,10 @@ def build(registry: Registry) -> typer.Typer:
     )
     for command in (
         init.init,
+        setup.setup,
         run.run,
+        team.invite,
+        team.moderators,
         demo.demo,
         plugins.plugins,
         score.score,

@@ -26,6 +26,13 @@ def load(context: typer.Context, file: Path | None) -> tuple["Config", Registry]
     return Config.load(file, context.obj), context.obj
 
 
+def load_own(context: typer.Context, file: Path | None) -> tuple["Config", Registry]:
+    """For commands that need a service's own config and database."""
+    if file is None and not Path("config.toml").exists():
+        raise InputError("no config.toml here; make one with `monitor init DIR`, or pass --config")
+    return load(context, file or Path("config.toml"))
+
+
 def with_model(config: "Config", registry: Registry, name: str, folder: Path) -> "Config":
     if name not in config.engine.detectors:
         raise InputError(f"--model names {name!r}, which is not among the detectors that run")

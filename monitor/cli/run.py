@@ -1,12 +1,10 @@
 import logging
 import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from monitor.cli.common import ConfigOption, load
-from monitor.errors import InputError
+from monitor.cli.common import ConfigOption, load_own
 
 log = logging.getLogger(__name__)
 
@@ -22,19 +20,20 @@ def run(
     import asyncio
 
     from monitor.app import run_until_stopped, serving
+    from monitor.store import accounts
 
-    if config is None and not Path("config.toml").exists():
-        raise InputError("no config.toml here; make one with `monitor init DIR`, or pass --config")
-    settings, registry = load(context, config or Path("config.toml"))
+    settings, registry = load_own(context, config)
     token = os.environ.get("MONITOR_API_TOKEN", "").strip()
 
     async def serve() -> None:
         log.info("loading %s", ", ".join(settings.engine.detectors))
         chosen = settings.service.port if port is None else port
-        async with serving(settings, registry, chosen, token) as (_, address):
+        async with serving(settings, registry, chosen, token) as (service, address):
             if not token:
                 log.warning("MONITOR_API_TOKEN is not set, so the HTTP API refuses everyone")
             log.info("listening on %s", address)
+            if not any(m.admin for m in await service.store.run(accounts.team)):
+                log.info("for the console's first admin, run: monitor invite NAME --admin")
             await asyncio.Event().wait()
 
     run_until_stopped(serve())

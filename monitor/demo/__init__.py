@@ -6,25 +6,35 @@ import secrets
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import aiohttp
+from aiohttp import web
 
 from monitor.app import serving
+from monitor.communities import Community
 from monitor.config import Config, ServiceSettings
 from monitor.errors import InputError
 from monitor.files.plain import read_histories
 from monitor.files.readers import Row
 from monitor.hookspecs import hookimpl
-from monitor.platforms import Alert, Notifier
+from monitor.moderation import Alert
+from monitor.platforms import Notifier
 from monitor.registry import Registry
 from monitor.service.core import Service
-from monitor.store import outbox, queue
+from monitor.store import accounts, outbox, queue
 from monitor.store.keys import write_key_file
+from monitor.web.console.access import signed_in
+from monitor.web.console.guard import public
+from monitor.web.console.pages import VISIT
 
 COMMUNITY = Path(__file__).with_name("community.csv")
 WITHOUT_CONSENT = "Robin"
+SECONDS_BETWEEN_MESSAGES = 1.5
+
+_show = partial(print, flush=True)
 
 
 class Terminal(Notifier):
@@ -37,7 +47,8 @@ class Terminal(Notifier):
 
     async def send(self, alert: Alert) -> None:
         heading = f"{str(alert.level).upper()} case {alert.case}"
-        print(f"    >>> {heading}: {alert.name} shows signs ({', '.join(alert.indicators)})")
+        signs = f"{alert.name} shows signs ({', '.join(alert.indicators)})"
+        _show(f"    >>> {heading}: {signs if alert.reason == 'raised' else alert.reason}")
 
 
 class _TerminalPlugin:
@@ -62,45 +73,68 @@ async def _settled(service: Service) -> None:
         await asyncio.sleep(0.02)
 
 
-async def play(config: Config, registry: Registry) -> None:
+@public
+async def _enter(request: web.Request) -> web.Response:
+    """Only the demo has this way in, and only with the secret that it printed."""
+    visit = request[VISIT]
+    admin = await visit.store.run(accounts.appoint, "You", admin=True, communities=None)
+    return signed_in(visit, await visit.store.run(accounts.issue, "sign_in", admin.id))
+
+
+async def _feed(service: Service, api: aiohttp.ClientSession, pause: float) -> None:
+    script = _script()
+    for number, (time, row) in enumerate(script):
+        await asyncio.sleep(pause)
+        item = {
+            "id": str(number),
+            "community": "demo",
+            "user": row.user,
+            "text": row.text,
+            "time": time.isoformat(),
+            "consent": row.user != WITHOUT_CONSENT,
+        }
+        _show(f"day {(time - script[0][0]).days + 1:>2}  {row.user + ':':<8} {row.text}")
+        async with api.post("/api/v1/messages", json=[item], raise_for_status=True) as reply:
+            if (await reply.json())["dropped"]:
+                _show("        (no consent: neither stored nor scored)")
+        await _settled(service)
+    async with api.get("/api/v1/cases") as reply:
+        cases = (await reply.json())["cases"]
+    status = await service.store.run(queue.status)
+    _show(f"\n{status['stored']} of {len(script)} messages stored. Cases for the moderators:")
+    for case in cases:
+        _show(f"  {case['id']}  {case['level']:<8} {case['user']}")
+    if status["failed"]:
+        raise InputError(f"{status['failed']} messages could not be scored; see the errors above")
+
+
+async def play(config: Config, registry: Registry, once: bool) -> None:
     """Of `config` only the engine's settings are used: no real chat or database is touched."""
     logging.getLogger("monitor").setLevel(logging.WARNING)
     print("Loading the models. The first run downloads about 480 MB.", file=sys.stderr)
     connections = registry.sources.keys() | registry.notifiers.keys()
     plugins = {name: table for name, table in config.plugins.items() if name not in connections}
-    token = secrets.token_urlsafe()
+    token, door = secrets.token_urlsafe(), f"/demo/{secrets.token_urlsafe(12)}"
     with TemporaryDirectory() as folder:
         own = ServiceSettings(database=f"sqlite:///{folder}/demo.db", key_file=Path(folder, "key"))
         write_key_file(own.key_file)
-        config = config.model_copy(update={"service": own, "plugins": plugins | {"terminal": {}}})
+        tables = {
+            "service": own,
+            "communities": {"demo": Community(countries=("GB", "ES"))},
+            "plugins": plugins | {"terminal": {}},
+        }
+        config, registry = config.model_copy(update=tables), Registry([_TerminalPlugin()])
         async with (
-            serving(config, Registry([_TerminalPlugin()]), 0, token) as (service, address),
+            serving(config, registry, 0, token, [web.get(door, _enter)]) as (service, address),
             aiohttp.ClientSession(address, headers={"Authorization": f"Bearer {token}"}) as api,
         ):
-            print("A made-up, model-written community. It speaks of depression and suicide.")
-            print(f"Everyone has opted in except {WITHOUT_CONSENT}.\n")
-            script = _script()
-            for number, (time, row) in enumerate(script):
-                item = {
-                    "id": str(number),
-                    "community": "demo",
-                    "user": row.user,
-                    "text": row.text,
-                    "time": time.isoformat(),
-                    "consent": row.user != WITHOUT_CONSENT,
-                }
-                print(f"day {(time - script[0][0]).days + 1:>2}  {row.user + ':':<8} {row.text}")
-                async with api.post(
-                    "/api/v1/messages", json=[item], raise_for_status=True
-                ) as reply:
-                    if (await reply.json())["dropped"]:
-                        print("        (no consent: neither stored nor scored)")
-                await _settled(service)
-            async with api.get("/api/v1/cases") as reply:
-                cases = (await reply.json())["cases"]
-            status = await service.store.run(queue.status)
-    print(f"\n{status['stored']} of {len(script)} messages stored. Cases for the moderators:")
-    for case in cases:
-        print(f"  {case['id']}  {case['level']:<8} {case['user']}")
-    if status["failed"]:
-        raise InputError(f"{status['failed']} messages could not be scored; see the errors above")
+            await service.store.run(accounts.appoint, "A colleague", False, ["demo"])
+            _show("A made-up, model-written community. It speaks of depression and suicide.")
+            _show(f"Everyone has opted in except {WITHOUT_CONSENT}.\n")
+            if once:
+                await _feed(service, api, 0)
+                return
+            _show(f"Open the console, and watch the cases arrive: {address}{door}\n")
+            await _feed(service, api, SECONDS_BETWEEN_MESSAGES)
+            _show(f"\nThe console stays open until you press Ctrl-C: {address}{door}")
+            await asyncio.Event().wait()

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from datetime import UTC, timedelta
+from datetime import UTC
 from functools import partial
 from typing import Any, NoReturn, Self
 
@@ -13,14 +13,13 @@ from monitor.config import Config
 from monitor.engine.core import Engine
 from monitor.errors import InputError, describe
 from monitor.health import Health
-from monitor.platforms import Source
+from monitor.platforms import Notifier, Source
 from monitor.registry import Kind, Registry
 from monitor.service.connections import C, Link, keep_running
 from monitor.service.delivery import Courier
 from monitor.service.host import ServiceHost
 from monitor.service.scoring import Scorer
-from monitor.store import retention
-from monitor.store.cases import Alerting
+from monitor.store import accounts, escalation, retention
 from monitor.store.database import Store
 
 TICK_SECONDS = 1  # deadlines are rows; this is only how often they are looked at
@@ -32,15 +31,30 @@ class Service:
         self.config = config
         self.store = store
         self.health = Health()
-        self.host = ServiceHost(config, store, self.health)
-        self._sources = self._links(registry.sources)
-        self.notifiers = self._links(registry.notifiers)
-        self.reserved = {name for s in self._sources.values() for name in s.plugin.communities}
-        self._courier = Courier(self.notifiers, store, self.health)
-        burst = timedelta(seconds=config.service.burst_seconds)
-        alerting = Alerting(self._courier.destinations, config.community, burst)
+        self.notifiers: dict[str, Link[Notifier]] = {}
+        self._courier = Courier(config, self.notifiers, store, self.health)
+        alerting, alerted = self._courier.alerting, self._courier.due
+        self.host = ServiceHost(config, store, self.health, alerting, alerted)
+        self.sources = self._links(registry.sources)
+        self.notifiers |= self._links(registry.notifiers)
+        self.reserved = {name for s in self.sources.values() for name in s.plugin.communities}
         engine = Engine(config, registry, self.health)
-        self._scorer = Scorer(config, engine, store, alerting, self._courier.due)
+        self._scorer = Scorer(config, engine, store, alerting, alerted)
+        self.reviewers = list(engine.reviewers)
+        # As `health` names them.
+        self.parts = [
+            *(link.subject for link in self.sources.values()),
+            *(f"detector {name}" for name in config.engine.detectors),
+            f"policy {config.engine.policy}",
+            *(link.subject for link in self.notifiers.values()),
+        ]
+        policy = config.settings_for(registry.policies[config.engine.policy])
+        self._threshold: float | None = getattr(policy, "threshold", None)
+        self._ticked = asyncio.Event()
+        for name, community in config.communities.items():
+            named = {*community.fallback, *(s.notifier for s in community.chain if s.notifier)}
+            if missing := sorted(named - config.plugins.keys() | named - registry.notifiers.keys()):
+                raise InputError(f"communities.{name}: no notifier {missing[0]!r} is set up")
         for name, problem in registry.broken.items():
             self.health.problems[f"plugin {name}"] = problem
 
@@ -53,6 +67,9 @@ class Service:
             service = cls(config, registry, store)
             await service._start(stack)
             yield service
+
+    def threshold(self, community: str) -> float | None:
+        return self.config.community(community).threshold or self._threshold
 
     async def expire(self) -> None:
         try:
@@ -79,7 +96,7 @@ class Service:
 
     async def _start(self, stack: AsyncExitStack) -> None:
         stack.callback(self._scorer.close)
-        links: list[Link[Any]] = [*self._sources.values(), *self.notifiers.values()]
+        links: list[Link[Any]] = [*self.sources.values(), *self.notifiers.values()]
         for link in links:
             stack.push_async_callback(link.close)
             await link.open(self.health)
@@ -88,8 +105,9 @@ class Service:
 
         loops: dict[str, Callable[[], Awaitable[object]]] = {
             "scoring": self._score,
+            "deadlines": self._meet_deadlines,
             "outbox": self._courier.run,
-            **{link.subject: partial(_listen, link) for link in self._sources.values()},
+            **{link.subject: partial(_listen, link) for link in self.sources.values()},
         }
         for subject, work in loops.items():
             task = asyncio.create_task(keep_running(subject, work, self.health))
@@ -104,6 +122,27 @@ class Service:
     async def _tick(self) -> None:
         self.host.arrived.set()
         self._courier.due.set()
+        self._ticked.set()
+
+    async def meet_deadlines(self) -> None:
+        while await self.store.run(escalation.run_due, self._courier.alerting):
+            self._courier.due.set()
+        # Accounts come and go while the service runs, so this is no error in the config.
+        for name, community in self.config.communities.items():
+            for step in community.chain:
+                if step.moderator:
+                    found = await self.store.run(accounts.named, step.moderator)
+                    reached = found and found.serves(name) and self._courier.private(name, found)
+                    problem = None if reached else "no notifier can reach this moderator"
+                    self.health.report(
+                        f"chain of {name}, step {community.chain.index(step) + 1}", problem
+                    )
+
+    async def _meet_deadlines(self) -> NoReturn:
+        while True:
+            self._ticked.clear()
+            await self.meet_deadlines()
+            await self._ticked.wait()
 
     async def _score(self) -> NoReturn:
         while True:

@@ -10,18 +10,33 @@ from monitor.config import Config
 from monitor.engine.history import digest
 from monitor.errors import InputError
 from monitor.health import Health
-from monitor.platforms import Message, Retention
-from monitor.store import members
+from monitor.platforms import Message, Retention, Wishes
+from monitor.results import Level
+from monitor.service.desk import ServiceDesk
+from monitor.store import cases, members
 from monitor.store.database import Store
+from monitor.store.export import export
+from monitor.store.routes import Alerting
 from monitor.text import MAX_TEXT_CHARS
 
 
 class ServiceHost:
     """Implements `monitor.Host`."""
 
-    def __init__(self, config: Config, store: Store, health: Health) -> None:
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        health: Health,
+        alerting: Alerting,
+        alerted: asyncio.Event,
+    ) -> None:
         self.retention = Retention(config.retention.text_days, config.retention.reading_days)
         self.arrived = asyncio.Event()
+        self.desk = ServiceDesk(config, store, alerting, alerted)
+        self.sizes: dict[str, int] = {}
+        self._alerting = alerting
+        self._alerted = alerted
         self._config = config
         self._store = store
         self._health = health
@@ -39,14 +54,30 @@ class ServiceHost:
         finally:
             self.arrived.set()
 
-    async def opt_in(self, community: str, user: str) -> None:
-        await self._store.run(members.opt_in, community, user)
+    async def opt_in(self, community: str, user: str, wishes: Wishes | None = None) -> None:
+        await self._store.run(members.opt_in, community, user, wishes)
+
+    async def wishes(self, community: str, user: str) -> Wishes | None:
+        return await self._store.run(members.wishes, community, user)
+
+    async def export(self, community: str, user: str) -> dict[str, Any] | None:
+        return await self._store.run(export, community, user)
+
+    async def report_message(
+        self, community: str, message_id: str, link: str, level: Level
+    ) -> None:
+        await self._store.run(cases.report, community, message_id, link, level, self._alerting)
+        self._alerted.set()
+
+    def count_members(self, community: str, count: int) -> None:
+        self.sizes[community] = count
 
     async def has_consent(self, community: str, user: str) -> bool:
-        return await self._store.run(members.has_consent, community, user)
+        return await self.wishes(community, user) is not None
 
     async def erase_member(self, community: str, user: str) -> bool:
         found = await self._store.run(members.erase_member, community, user)
+        self._alerted.set()
         await self._store.scrub()
         return found
 

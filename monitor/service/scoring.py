@@ -1,20 +1,21 @@
 """Takes stored messages through the engine, which runs in a thread of its own."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from monitor.config import Config
-from monitor.engine.core import BATCH_MESSAGES, Engine, Results, readings
+from monitor.engine.core import Engine, Results, readings
+from monitor.engine.marks import telling_words
 from monitor.results import Entry
 from monitor.store import queue
-from monitor.store.cases import Alerting
 from monitor.store.database import Store
+from monitor.store.routes import Alerting
 
 T = TypeVar("T")
-# A review takes seconds, and the next urgent message is not read meanwhile.
-DECISIONS_BETWEEN_READS_WITH_REVIEWS = 4
+MARKING_SECONDS = 5  # while messages keep coming, how often one piece of evidence is marked
 
 
 class Scorer:
@@ -33,6 +34,7 @@ class Scorer:
         self._alerted = alerted
         self._thread = ThreadPoolExecutor(1, "engine")
         self._reread: dict[str, int | None] = {}  # by fingerprint: the last row, or None when done
+        self._marked_at = time.monotonic()
 
     async def start(self) -> None:
         await self._in_thread(self._engine.start)
@@ -46,7 +48,10 @@ class Scorer:
         """Do one round, and say whether there was anything to do."""
         new = await self._read(await self._store.run(queue.unread))
         retried = await self._read(await self._store.run(queue.due_for_retry))
-        return await self._decide() or new or retried or await self._read_again()
+        busy = await self._decide() or new or retried
+        if not busy or time.monotonic() - self._marked_at > MARKING_SECONDS:
+            busy |= await self._mark()
+        return busy or await self._read_again()
 
     async def _read(self, jobs: list[queue.Job]) -> bool:
         if not jobs:
@@ -77,10 +82,9 @@ class Scorer:
         engine = self._engine
         turns = await self._store.run(
             queue.undecided,
-            limit=DECISIONS_BETWEEN_READS_WITH_REVIEWS if engine.reviewers else BATCH_MESSAGES,
             window=engine.settings.window_messages,
             detectors=engine.readers,
-            with_texts=bool(engine.reviewers),
+            review_floor=engine.review_floor if engine.reviewers else None,
         )
         if not turns:
             return False
@@ -93,6 +97,13 @@ class Scorer:
         self._alerted.set()
         return True
 
+    async def _mark(self) -> bool:
+        self._marked_at = time.monotonic()
+        if job := await self._store.run(queue.unmarked):
+            marks = await self._in_thread(lambda: telling_words(self._engine, job.text, job.known))
+            await self._store.run(queue.save_marks, job.row, marks)
+        return job is not None
+
     async def _read_again(self) -> bool:
         engine = self._engine
         fingerprint = engine.fingerprint(*engine.readers)
@@ -102,7 +113,7 @@ class Scorer:
         jobs = await self._store.run(queue.outdated, fingerprint, after)
         self._reread[fingerprint] = jobs[-1].row if jobs else None
         texts = [job.text for job in jobs]
-        found = await self._in_thread(lambda: list(map(engine.retry, texts, engine.read(texts))))
+        found = await self._in_thread(lambda: engine.read_fully(texts))
         results = {job.row: result for job, result in zip(jobs, found, strict=True)}
         await self._store.run(queue.replace_readings, results, fingerprint)
         return bool(jobs)

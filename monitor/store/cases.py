@@ -1,86 +1,135 @@
-"""Cases: opened or raised by a decision, closed by a verdict."""
+"""Opens and raises cases, on a decision or a member's report."""
 
 import logging
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
-from typing import Any, Literal
 
-from sqlmodel import col, delete, func, select, update
+from sqlmodel import col, select, update
 
 from monitor.communities import Community
-from monitor.platforms import Alert
-from monitor.results import Decision, Level
-from monitor.store import outbox
+from monitor.moderation import Alert
+from monitor.results import Decision, Level, Review
+from monitor.store import escalation, members, outbox, states
 from monitor.store.database import Transaction
-from monitor.store.members import identity
-from monitor.store.tables import Case, Member, Outgoing, Stage, StoredMessage
+from monitor.store.routes import Alerting, Routes
+from monitor.store.tables import Case, Member, StoredMessage
 
 log = logging.getLogger(__name__)
-Verdict = Literal["reached_out", "false_alarm", "no_action"]
 WEEK = timedelta(days=7)
-
-
-@dataclass(frozen=True)
-class Alerting:
-    destinations: Callable[[str], Mapping[str, str]]  # for a community, by notifier
-    community: Callable[[str], Community]
-    burst: timedelta  # further urgent messages within this time share one alert
 
 
 def raise_case(tx: Transaction, row: StoredMessage, decision: Decision, alerting: Alerting) -> None:
     """Open or raise the case of the member who wrote `row`, and queue its alerts."""
     member = tx.session.get_one(Member, row.member_id)
-    unresolved = select(Case).where(Case.member_id == member.id, Case.status != "resolved")
-    case = tx.session.exec(unresolved).first()
-    if case and decision.level is Level.CONCERN:
-        return
-    who = identity(tx, member)
-    if case is None:
-        case = Case(
-            member_id=member.id,
-            community=tx.keys.lookup("community", who.community),
-            level=Level.NONE,
-            indicators=tx.keys.seal([], member.key),
-            opened_at=tx.now,
-        )
-        tx.session.add(case)
-        tx.session.flush()
-
+    who = members.identity(tx, member)
+    community = alerting.community(who.community)
+    concern = decision.level is Level.CONCERN
+    shadow = concern and community.in_shadow(tx.now)
+    case = states.unresolved(tx, member.id)
+    known = case is not None and concern and (shadow or not case.shadow or bool(case.holder_id))
+    case = case or _open(tx, member)
     repeat = case.level == Level.URGENT
-    if decision.level is Level.URGENT:
-        due = case.urgent_at = _urgent_due(tx, case, alerting.burst)
-        if case.concern_at and case.concern_at > tx.now:
-            case.concern_at = None  # its held alert is replaced, so the place is free again
-    else:
-        due = case.concern_at = _concern_due(tx, case, alerting.community(who.community))
-    case.level = decision.level
-    indicators = [*decision.indicators, *tx.keys.open(case.indicators, member.key)]
-    case.indicators = tx.keys.seal(list(dict.fromkeys(indicators)), member.key)
+    _raise(tx, case, decision.level, decision.indicators)
+    behind, origin = decision.messages or (row.origin,), col(StoredMessage.origin)
+    new = origin.in_(behind) & col(StoredMessage.case_id).is_distinct_from(case.id)
+    tx.session.exec(update(StoredMessage).where(new).values(case_id=case.id, unmarked=True))
+    states.save_details(tx, case, replace(states.details(tx, case), only_reported=False))
+    if known:
+        return  # further evidence for the case's page, but no news
+    states.log(tx, case, "shadow" if shadow else str(decision.level))
+    if shadow:
+        case.shadow = True
+        return
 
-    behind = decision.messages or (row.origin,)
-    origin = col(StoredMessage.origin)
-    tx.session.exec(update(StoredMessage).where(origin.in_(behind)).values(case_id=case.id))
+    if concern:
+        due = case.concern_at = community.next_digest(_concern_due(tx, case, community))
+    else:
+        due = case.urgent_at = _urgent_due(tx, case, alerting.burst)
+        if who.safety_net and case.safety_net_at is None:
+            case.safety_net_at = tx.now + community.safety_net
     linked = tx.session.exec(select(StoredMessage).where(origin == behind[-1])).first() or row
-    alert = Alert(
-        case=case.id,
-        community=who.community,
-        user=who.user,
-        name=who.name or who.user,
-        level=decision.level,
+    alert = replace(
+        states.as_alert(tx, case),
         indicators=decision.indicators,
         link=tx.keys.open(linked.details, linked.key)["link"],
         time=linked.time,
         repeat=repeat,
     )
-    destinations = alerting.destinations(who.community)
-    for notifier, destination in destinations.items():
-        outbox.enqueue(tx, notifier, destination, alert, due)
-    if not destinations:
-        log.warning("case %d: %s; its community has no notifier", case.id, decision.level)
+    _announce(tx, case, alert, due, alerting, digest=concern and community.digest_at is not None)
+
+
+def report(
+    tx: Transaction, community: str, message_id: str, link: str, level: Level, alerting: Alerting
+) -> None:
+    """A person's worry waits for no digest, cap or shadow mode. Who reported it is not kept."""
+    key = tx.keys.lookup("message", community, message_id)
+    row = tx.session.exec(select(StoredMessage).where(StoredMessage.key == key)).first()
+    if row:
+        member = tx.session.get_one(Member, row.member_id)
+    else:
+        user = states.REPORTED + message_id
+        member = members.find(tx, community, user) or members.add(tx, community, user)
+    case = states.unresolved(tx, member.id) or _open(tx, member)
+    details = states.details(tx, case)
+    if link in details.reports and level <= case.level:
+        return
+    details.only_reported |= case.level == Level.NONE
+    details.reports = [*(other for other in details.reports if other != link), link]
+    states.save_details(tx, case, details)
+    _raise(tx, case, level, ("reported",))
+    if row:
+        row.case_id = case.id
+    states.log(tx, case, "reported")
+    alert = replace(states.as_alert(tx, case), link=link, reason="reported")
+    _announce(tx, case, alert, tx.now, alerting, digest=False)
+
+
+def observe(tx: Transaction, member_id: int, risk: float, reviews: Mapping[str, Review]) -> None:
+    """Keep the detectors' latest views with the member's open case, if there is one."""
+    if case := states.unresolved(tx, member_id):
+        details = states.details(tx, case)
+        details.risk = max(details.risk, risk)
+        details.reviews |= {name: asdict(review) for name, review in reviews.items()}
+        states.save_details(tx, case, details)
+
+
+def _open(tx: Transaction, member: Member) -> Case:
+    case = Case(
+        member_id=member.id,
+        community=tx.keys.community(members.identity(tx, member).community),
+        level=Level.NONE,
+        indicators=tx.keys.seal([], member.key),
+        opened_at=tx.now,
+    )
+    tx.session.add(case)
+    tx.session.flush()
+    return case
+
+
+def _raise(tx: Transaction, case: Case, level: Level, indicators: tuple[str, ...]) -> None:
+    if level > case.level:
+        case.waiting_since = case.climb_at = None  # the graver case starts its own wait
+        case.level = level
+    shown = dict.fromkeys([*indicators, *states.indicators(tx, case)])
+    case.indicators = tx.keys.seal(list(shown), states.member_of(tx, case).key)
+
+
+def _announce(
+    tx: Transaction, case: Case, alert: Alert, due: datetime, alerting: Alerting, digest: bool
+) -> None:
+    routes = Routes(tx, case, alerting)
+    case.shadow = False
+    if case.concern_at and case.concern_at > due:
+        case.concern_at = None  # its held alert is replaced, so the place is free again
+    targets = routes.team() if digest else routes.rung(0)
+    outbox.enqueue(tx, targets, alert, due, "digest" if digest else "alert")
+    escalation.start(tx, case, due, routes.community)
+    if not targets:
+        log.warning("case %d: %s; its community has no notifier", case.id, alert.level)
     else:
         held = f"; its alert is due {due:%Y-%m-%d %H:%M} UTC" if due > tx.now else ""
-        log.info("case %d: %s%s", case.id, decision.level, held)
+        log.info("case %d: %s%s", case.id, alert.level, held)
 
 
 def _urgent_due(tx: Transaction, case: Case, burst: timedelta) -> datetime:
@@ -100,54 +149,3 @@ def _concern_due(tx: Transaction, case: Case, community: Community) -> datetime:
     latest_first = recent.order_by(col(Case.concern_at).desc())
     full = tx.session.exec(latest_first.offset(community.weekly_cap - 1).limit(1)).first()
     return full + WEEK if full else tx.now
-
-
-def resolve(tx: Transaction, case_id: int, verdict: Verdict) -> dict[str, Any] | None:
-    """Close a case. What had been read by now cannot open another; what is unread still can."""
-    case = tx.session.get(Case, case_id)
-    if case is None:
-        return None
-    member = tx.session.get_one(Member, case.member_id)
-    case.verdict = verdict
-    if case.status != "resolved":
-        case.status, case.resolved_at = "resolved", tx.now
-        read = select(func.max(StoredMessage.id)).where(
-            StoredMessage.member_id == member.id, StoredMessage.stage != Stage.STORED
-        )
-        member.judged_through = tx.session.exec(read).one() or member.judged_through
-        member.review = None
-        if case.concern_at and case.concern_at > tx.now:
-            case.concern_at = None
-            tx.session.exec(delete(Outgoing).where(col(Outgoing.case_id) == case.id))
-    return _summary(tx, case, member)
-
-
-def page(tx: Transaction, after: int, size: int) -> list[dict[str, Any]]:
-    query = select(Case, Member).join(Member).where(Case.id > after).order_by(col(Case.id))
-    return [_summary(tx, case, member) for case, member in tx.session.exec(query.limit(size))]
-
-
-def detail(tx: Transaction, case_id: int) -> dict[str, Any] | None:
-    """A case with the indicators and the ids of the messages behind it, but no text."""
-    case = tx.session.get(Case, case_id)
-    if case is None:
-        return None
-    member = tx.session.get_one(Member, case.member_id)
-    behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
-    rows = tx.session.exec(behind.order_by(col(StoredMessage.time), col(StoredMessage.origin)))
-    return _summary(tx, case, member) | {
-        "verdict": case.verdict,
-        "indicators": tx.keys.open(case.indicators, member.key),
-        "messages": list(dict.fromkeys(tx.keys.open(row.details, row.key)["id"] for row in rows)),
-    }
-
-
-def _summary(tx: Transaction, case: Case, member: Member) -> dict[str, Any]:
-    who = identity(tx, member)
-    return {
-        "id": case.id,
-        "community": who.community,
-        "user": who.user,
-        "level": str(Level(case.level)),
-        "status": case.status,
-    }

@@ -16,12 +16,12 @@ from alembic.util import CommandError
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, event, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError
-from sqlmodel import Session, create_engine
+from sqlmodel import Session, col, create_engine, select
 
 from monitor.config import Config
 from monitor.errors import InputError
 from monitor.store.keys import Keys, new_wrapped_keys, read_key_file
-from monitor.store.tables import Keyring
+from monitor.store.tables import Keyring, Member
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -93,7 +93,11 @@ class Store:
         with Session(self._engine) as session, session.begin():
             keyring = session.get(Keyring, 1) or Keyring(wrapped=new_wrapped_keys(master))
             session.add(keyring)
-            return Keys(master, keyring.wrapped)
+            keys = Keys(master, keyring.wrapped)
+            # A migration has no key, so it cannot fill this column.
+            for member in session.exec(select(Member).where(col(Member.community).is_(None))):
+                member.community = keys.community(keys.open(member.identity, member.key)[0])
+            return keys
 
     async def run(
         self, query: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs

@@ -69,3 +69,6 @@ class Keys:
     def lookup(self, *parts: str) -> bytes:
         """A keyed hash that finds a row without naming anyone."""
         return hmac.digest(self._lookup, json.dumps(parts).encode(), "sha256")
+
+    def community(self, name: str) -> bytes:
+        return self.lookup("community", name)

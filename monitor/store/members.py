@@ -1,63 +1,84 @@
 """Consent, intake and erasure."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlmodel import col, delete, select
+from sqlmodel import col, delete, select, update
 
+from monitor.communities import Language
 from monitor.errors import InputError
-from monitor.platforms import Message
+from monitor.platforms import Message, Wishes
 from monitor.store.database import Transaction
-from monitor.store.tables import Member, Memo, StoredMessage
+from monitor.store.tables import Case, Member, Memo, Posted, StoredMessage, Unread
 
 
 class Identity(NamedTuple):
     community: str
     user: str
     name: str | None = None
+    language: Language | None = None
+    country: str | None = None
+    safety_net: bool = False
 
 
 def identity(tx: Transaction, member: Member) -> Identity:
     return Identity(*tx.keys.open(member.identity, member.key))
 
 
-def _find(tx: Transaction, community: str, user: str) -> Member | None:
+def find(tx: Transaction, community: str, user: str) -> Member | None:
     key = tx.keys.lookup("member", community, user)
     return tx.session.exec(select(Member).where(Member.key == key)).first()
 
 
-def _add(tx: Transaction, community: str, user: str) -> Member:
+def add(tx: Transaction, community: str, user: str) -> Member:
     key = tx.keys.lookup("member", community, user)
-    member = Member(key=key, identity=tx.keys.seal(Identity(community, user), key))
+    sealed = tx.keys.seal(Identity(community, user), key)
+    member = Member(key=key, identity=sealed, community=tx.keys.community(community))
     tx.session.add(member)
     tx.session.flush()
     return member
 
 
-def opt_in(tx: Transaction, community: str, user: str) -> None:
-    member = _find(tx, community, user) or _add(tx, community, user)
+def _change(tx: Transaction, member: Member, **changes: Any) -> None:
+    before = identity(tx, member)
+    if (after := before._replace(**changes)) != before:
+        member.identity = tx.keys.seal(after, member.key)
+
+
+def opt_in(tx: Transaction, community: str, user: str, asked: Wishes | None) -> None:
+    member = find(tx, community, user) or add(tx, community, user)
     member.opted_in_at = member.opted_in_at or tx.now
+    if asked:
+        _change(tx, member, **asdict(asked))
 
 
-def has_consent(tx: Transaction, community: str, user: str) -> bool:
-    member = _find(tx, community, user)
-    return member is not None and member.opted_in_at is not None
+def wishes(tx: Transaction, community: str, user: str) -> Wishes | None:
+    member = find(tx, community, user)
+    if member is None or member.opted_in_at is None:
+        return None
+    who = identity(tx, member)
+    return Wishes(who.language, who.country, who.safety_net)
 
 
 def submit(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: timedelta) -> int:
     """Store each message, given with its digest, if it has consent; count those that had."""
     accepted = 0
     for message, digest in messages:
-        member = _find(tx, message.community, message.user)
+        member = find(tx, message.community, message.user)
         if not message.consent and (member is None or member.opted_in_at is None):
             continue
         accepted += 1
-        member = member or _add(tx, message.community, message.user)
-        if message.name and message.name != identity(tx, member).name:
-            named = Identity(message.community, message.user, message.name)
-            member.identity = tx.keys.seal(named, member.key)
-        _store(tx, member, message, digest, text_age)
+        member = member or add(tx, message.community, message.user)
+        if message.name:
+            _change(tx, member, name=message.name)
+        if message.unread and not message.edited:
+            key = tx.keys.lookup("message", message.community, message.id)
+            row = Unread(key=key, member_id=member.id, kind=message.unread, received_at=tx.now)
+            tx.session.merge(row)
+        if message.text or message.edited or not message.unread:
+            _store(tx, member, message, digest, text_age)
     return accepted
 
 
@@ -87,6 +108,7 @@ def _store(
             return
         row.origin, row.time = last.origin, last.time
         row.raised_urgent, row.case_id = last.raised_urgent, last.case_id
+        row.unmarked = row.case_id is not None
     elif message.edited:
         # A mere reaction can arrive as an edit. It must not bring in what was written before
         # consent, or bring back what retention took.
@@ -101,8 +123,10 @@ def _store(
 
 
 def erase_member(tx: Transaction, community: str, user: str) -> bool:
-    """Foreign keys take the member's messages, cases and unsent alerts too."""
+    """Foreign keys take the member's messages, cases, notes and unsent alerts too."""
     key = tx.keys.lookup("member", community, user)
+    theirs = col(Posted.case_id).in_(select(Case.id).join(Member).where(Member.key == key))
+    tx.session.exec(update(Posted).where(theirs).values(due_at=tx.now))
     return bool(tx.session.exec(delete(Member).where(col(Member.key) == key)).rowcount)
 
 
@@ -112,7 +136,8 @@ def erase_message(tx: Transaction, community: str, message_id: str) -> bool:
     for row in rows:
         tx.session.get_one(Member, row.member_id).review = None
         tx.session.delete(row)
-    return bool(rows)
+    counted = tx.session.exec(delete(Unread).where(col(Unread.key) == key)).rowcount
+    return bool(rows or counted)
 
 
 def recall(tx: Transaction, name: str) -> Any:

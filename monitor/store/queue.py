@@ -11,10 +11,11 @@ from sqlmodel import col, delete, distinct, func, select, update
 from monitor.engine.child import Failure
 from monitor.engine.core import BATCH_MESSAGES, Results, Step, batches, readings
 from monitor.engine.history import History
-from monitor.results import Assessment, Decision, Entry, Level, Reading
-from monitor.store.cases import Alerting, raise_case
+from monitor.results import Abstention, Assessment, Decision, Entry, Level, Reading
+from monitor.store.cases import observe, raise_case
 from monitor.store.database import Transaction
 from monitor.store.members import identity
+from monitor.store.routes import Alerting
 from monitor.store.tables import Member, Stage
 from monitor.store.tables import StoredMessage as Row
 
@@ -62,7 +63,7 @@ def outdated(tx: Transaction, fingerprint: str, after: int) -> list[Job]:
 
 def _jobs(tx: Transaction, where: ColumnElement[bool], limit: int) -> list[Job]:
     rows = tx.session.exec(select(Row).where(where).order_by(col(Row.id)).limit(limit))
-    jobs = [Job(row.id, _text(tx, row) or "", _results(tx, row)) for row in rows]
+    jobs = [Job(row.id, text_of(tx, row) or "", results_of(tx, row)) for row in rows]
     return jobs[next(batches([job.text for job in jobs]), slice(0))]
 
 
@@ -98,12 +99,19 @@ def retry_now(tx: Transaction) -> None:
 
 
 def undecided(
-    tx: Transaction, limit: int, window: int, detectors: Collection[str], with_texts: bool
+    tx: Transaction, window: int, detectors: Collection[str], review_floor: float | None
 ) -> list[Turn]:
-    waiting = select(Row).where(Row.stage == Stage.READ).order_by(col(Row.id)).limit(limit)
+    """`review_floor` is None when no detector reviews."""
+
+    def is_telling(found: Entry) -> bool:
+        return review_floor is not None and found.score >= review_floor
+
+    waiting = select(Row).where(Row.stage == Stage.READ).order_by(col(Row.id))
     by_member: dict[int, list[Row]] = {}
-    for row in tx.session.exec(waiting):
+    for row in tx.session.exec(waiting.limit(BATCH_MESSAGES)).all():
         by_member.setdefault(row.member_id, []).append(row)
+        if is_telling(entry(tx, row, detectors)):
+            break  # its review may take seconds, and no urgent message is read meanwhile
     turns = []
     for member_id, arrivals in by_member.items():
         member = tx.session.get_one(Member, member_id)
@@ -117,12 +125,15 @@ def undecided(
             [entries[row.id] for row in past],
             [entries[max(row.id, newest.get(row.origin, 0))] for row in arrivals],
         )
-        if with_texts:
-            texts = {entries[row.id].digest: _text(tx, row) for row in past + arrivals}
-            history.texts = {digest: text for digest, text in texts.items() if text is not None}
+        wanted = [row for row in past + arrivals if is_telling(entries[row.id])]
+        texts = {entries[row.id].digest: text_of(tx, row) for row in wanted}
+        history.texts = {digest: text for digest, text in texts.items() if text is not None}
         if member.review:
             history.reviewed, reviews = tx.keys.open(member.review, member.key)
-            history.reviews = {name: Assessment(**review) for name, review in reviews.items()}
+            history.reviews = {
+                name: (Assessment if "score" in r else Abstention)(**r)
+                for name, r in reviews.items()
+            }
         community = identity(tx, member).community
         rows = [row.id for row in arrivals]
         turns.append(Turn(member_id, community, member.judged_through, rows, history))
@@ -142,7 +153,7 @@ def decided_rows(tx: Transaction, member_id: int, limit: int) -> list[Row]:
 
 
 def entry(tx: Transaction, row: Row, detectors: Collection[str], judged_through: int = 0) -> Entry:
-    found = {name: r for name, r in readings(_results(tx, row)).items() if name in detectors}
+    found = {name: r for name, r in readings(results_of(tx, row)).items() if name in detectors}
     digest = tx.keys.open(row.details, row.key)["digest"]
     return Entry(row.origin, row.time, digest, found, row.origin <= judged_through)
 
@@ -169,6 +180,20 @@ def save_decisions(
                 raise_case(tx, row, step.decision, alerting)
             if row.origin != row.id or row.attempts:
                 _drop_old_versions(tx, row.origin)
+        latest = {name: review for step in steps for name, review in step.reviews.items()}
+        observe(tx, member.id, max(step.risk for step in steps), latest)
+
+
+def unmarked(tx: Transaction) -> Job | None:
+    """The newest message behind a case whose telling words have yet to be found."""
+    due = select(Row).where(col(Row.unmarked), col(Row.stage) + 0 == Stage.DECIDED)
+    row = tx.session.exec(due.order_by(col(Row.id).desc()).limit(1)).first()
+    return None if row is None else Job(row.id, text_of(tx, row) or "", results_of(tx, row))
+
+
+def save_marks(tx: Transaction, row_id: int, marks: Sequence[tuple[int, int]]) -> None:
+    if row := tx.session.get(Row, row_id):
+        row.marks, row.unmarked = tx.keys.seal(marks, row.key), False
 
 
 def status(tx: Transaction) -> dict[str, int]:
@@ -201,11 +226,11 @@ def _failed(results: Results) -> bool:
     return any(isinstance(result, Failure) for result in results.values())
 
 
-def _text(tx: Transaction, row: Row) -> str | None:
+def text_of(tx: Transaction, row: Row) -> str | None:
     return None if row.text is None else str(tx.keys.open(row.text, row.key))
 
 
-def _results(tx: Transaction, row: Row) -> Results:
+def results_of(tx: Transaction, row: Row) -> Results:
     stored: dict[str, Any] = tx.keys.open(row.readings, row.key) if row.readings else {}
     return {name: fields and Reading(**fields) for name, fields in stored.items()}
 

@@ -6,7 +6,7 @@ from sqlmodel import col, delete, exists, select, update
 
 from monitor.platforms import Retention
 from monitor.store.database import Transaction
-from monitor.store.tables import Case, Member, Outgoing, Stage
+from monitor.store.tables import Audit, Case, Member, Outgoing, Pass, Posted, Stage, Unread
 from monitor.store.tables import StoredMessage as Row
 
 
@@ -21,19 +21,30 @@ def expire(tx: Transaction, retention: Retention) -> None:
         & (col(Row.case_id).is_(None) | col(Row.case_id).not_in(open_cases))
     )
     has_messages = exists().where(col(Row.member_id) == Member.id)
+    old = (col(Case.resolved_at) < reading_limit) & ~exists().where(
+        col(Outgoing.case_id) == Case.id
+    )
     for statement in (
         delete(Row).where(unneeded, col(Row.received_at) < reading_limit),
         update(Row)
         .where(unneeded, col(Row.received_at) < text_limit, col(Row.text).is_not(None))
-        .values(text=None),
-        delete(Case).where(
-            col(Case.resolved_at) < reading_limit,
-            ~exists().where(col(Outgoing.case_id) == Case.id),
+        .values(text=None, marks=None),
+        delete(Unread).where(col(Unread.received_at) < reading_limit),
+        delete(Audit).where(col(Audit.time) < reading_limit),
+        delete(Pass).where(col(Pass.expires_at) < tx.now),
+        # A follow-up's reminder still shows the name; a closed case's other alerts are blank.
+        update(Posted)
+        .where(col(Posted.case_id).in_(select(Case.id).where(old, col(Case.reminded))))
+        .values(due_at=tx.now),
+        delete(Posted).where(
+            col(Posted.case_id).in_(select(Case.id).where(old)), col(Posted.due_at).is_(None)
         ),
+        delete(Case).where(old),
         update(Member).where(col(Member.review).is_not(None), ~has_messages).values(review=None),
         delete(Member).where(
             col(Member.opted_in_at).is_(None),
             ~has_messages,
+            ~exists().where(col(Unread.member_id) == Member.id),
             ~exists().where(col(Case.member_id) == Member.id),
         ),
     ):

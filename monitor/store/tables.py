@@ -2,13 +2,22 @@
 
 from datetime import datetime
 from enum import IntEnum
+from typing import Any
 
-from sqlalchemy import Index, text
+from sqlalchemy import Index, false, text
 from sqlmodel import Field, SQLModel
 
 # A result in flight finds its row by id, so an erased row's id must never come back.
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _UNRESOLVED = text("status != 'resolved'")
+
+
+def _flag(**more: Any) -> Any:
+    return Field(default=False, sa_column_kwargs={"server_default": false()}, **more)
+
+
+def _count() -> Any:
+    return Field(default=0, sa_column_kwargs={"server_default": "0"})
 
 
 class Stage(IntEnum):
@@ -34,10 +43,21 @@ class Member(SQLModel, table=True):
 
     id: int = Field(default=None, primary_key=True)
     key: bytes = Field(unique=True)
-    identity: bytes  # community, user, name
+    identity: bytes  # community, user, name, wishes
     opted_in_at: datetime | None = None  # None where consent comes with each message
     judged_through: int = 0  # the last message that a verdict covers
     review: bytes | None = None
+    community: bytes | None = Field(default=None, index=True)
+    usual_id: int | None = Field(default=None, foreign_key="account.id")
+
+
+class Unread(SQLModel, table=True):
+    """A voice note or image, which is only counted."""
+
+    key: bytes = Field(primary_key=True)  # as a message's
+    member_id: int = Field(foreign_key="member.id", ondelete="CASCADE", index=True)
+    kind: str
+    received_at: datetime = Field(index=True)
 
 
 class Case(SQLModel, table=True):
@@ -65,6 +85,32 @@ class Case(SQLModel, table=True):
     urgent_at: datetime | None = None
     resolved_at: datetime | None = None
     verdict: str | None = None
+    details: bytes | None = None  # reported links, highest risk, reviews
+    shadow: bool = _flag()  # opened in shadow mode, so no alert has gone out
+    judged_before: int = _count()  # the member's `judged_through`, for undoing a verdict
+
+    holder_id: int | None = Field(default=None, foreign_key="account.id", index=True)
+    waiting_since: datetime | None = None  # for a moderator's answer
+    claim_seconds: float | None = None  # how long the first answer took
+    rung: int = _count()  # of the chain; 0 is the whole team
+    follower_id: int | None = Field(default=None, foreign_key="account.id")
+    reminded: bool = _flag()  # the follow-up's time has come
+    # Deadlines.
+    climb_at: datetime | None = Field(default=None, index=True)
+    idle_at: datetime | None = Field(default=None, index=True)
+    safety_net_at: datetime | None = Field(default=None, index=True)
+    follow_up_at: datetime | None = Field(default=None, index=True)
+
+
+class CaseEvent(SQLModel, table=True):
+    __tablename__ = "case_event"
+
+    id: int = Field(default=None, primary_key=True)
+    case_id: int = Field(foreign_key="member_case.id", ondelete="CASCADE", index=True)
+    time: datetime
+    kind: str
+    account_id: int | None = Field(default=None, foreign_key="account.id")
+    text: bytes | None = None  # a note, or the name of the moderator whom it concerns
 
 
 class StoredMessage(SQLModel, table=True):
@@ -97,6 +143,8 @@ class StoredMessage(SQLModel, table=True):
     case_id: int | None = Field(
         default=None, foreign_key="member_case.id", ondelete="SET NULL", index=True
     )
+    marks: bytes | None = None  # where its telling words are
+    unmarked: bool = _flag(index=True)  # it is behind a case, and they have yet to be found
 
 
 class Outgoing(SQLModel, table=True):
@@ -114,3 +162,52 @@ class Outgoing(SQLModel, table=True):
     count: int = 1
     due_at: datetime
     attempts: int = 0
+    kind: str = Field(default="alert", sa_column_kwargs={"server_default": "alert"})
+    account_id: int | None = Field(default=None, foreign_key="account.id")  # if it is private
+    nudge: bool = _flag()  # it only asks for an answer, and is dropped when one comes
+    diverted: bool = _flag()  # it is stuck, and other channels have been tried
+
+
+class Posted(SQLModel, table=True):
+    """A delivered alert that its notifier can change. It outlives its case until it is blank."""
+
+    __table_args__ = (_NEVER_REUSE_IDS,)
+
+    id: int = Field(default=None, primary_key=True)
+    case_id: int | None = Field(foreign_key="member_case.id", ondelete="SET NULL", index=True)
+    notifier: str
+    lane: bytes
+    receipt: bytes  # the notifier's own, the case's number and its community
+    due_at: datetime | None = Field(default=None, index=True)  # set while it is out of date
+
+
+class Account(SQLModel, table=True):
+    """A moderator. A removed one stays, so that cases and the audit log can still name them."""
+
+    id: int = Field(default=None, primary_key=True)
+    key: bytes = Field(unique=True)
+    profile: bytes  # name, role, communities, handles
+    password: bytes | None = None  # its argon2 hash
+    removed: bool = False
+
+
+class Pass(SQLModel, table=True):
+    """A secret that someone holds: a browser's sign-in, an invitation or a pairing code."""
+
+    key: bytes = Field(primary_key=True)
+    kind: str
+    account_id: int = Field(foreign_key="account.id", index=True)
+    expires_at: datetime
+
+
+class Audit(SQLModel, table=True):
+    id: int = Field(default=None, primary_key=True)
+    time: datetime = Field(index=True)
+    account_id: int | None = Field(foreign_key="account.id")  # None at the command line
+    action: str
+    community: bytes | None = None
+    case: int | None = None
+    member_id: int | None = Field(
+        default=None, foreign_key="member.id", ondelete="SET NULL", index=True
+    )
+    subject_id: int | None = Field(default=None, foreign_key="account.id")

@@ -18,9 +18,10 @@ from pydantic import (
 )
 
 from monitor.errors import InputError, describe, explain
-from monitor.platforms import Message
+from monitor.moderation import Verdict
+from monitor.platforms import Media, Message
 from monitor.service.core import Service
-from monitor.store import cases, queue
+from monitor.store import queue, summaries
 from monitor.text import MAX_TEXT_CHARS
 
 log = logging.getLogger(__name__)
@@ -47,6 +48,7 @@ class Item(BaseModel):
     time: Annotated[datetime | None, BeforeValidator(lambda value: value or None)] = None
     name: Name | None = None
     link: str | None = Field(default=None, max_length=1024, pattern=r"^https?://\S+$")
+    unread: Media | None = None
 
     @field_validator("time")
     @classmethod
@@ -57,7 +59,7 @@ class Item(BaseModel):
 
 
 class VerdictBody(BaseModel):
-    verdict: cases.Verdict
+    verdict: Verdict
 
 
 _ITEMS = TypeAdapter(list[dict[str, Any]])
@@ -69,15 +71,12 @@ class RefusedError(Exception):
         self.status = status
 
 
-def application(service: Service, token: str) -> web.Application:
-    app = web.Application(middlewares=[_guard], client_max_size=MAX_BODY_BYTES)
+def install(app: web.Application, service: Service, token: str) -> None:
     app[SERVICE], app[TOKEN] = service, token
     app.add_routes(routes)
-    return app
 
 
-@web.middleware
-async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Every route but /healthz needs the token, and no error quotes what was sent."""
     try:
         if request.path != "/healthz" and not _authorised(request):
@@ -185,14 +184,14 @@ async def list_cases(request: web.Request) -> web.Response:
     after = request.query.get("after") or "0"
     if not (after.isdecimal() and len(after) <= 18):
         raise RefusedError(400, "after must be the `next` of an earlier reply")
-    found = await request.app[SERVICE].store.run(cases.page, int(after), CASES_PER_PAGE + 1)
+    found = await request.app[SERVICE].store.run(summaries.page, int(after), CASES_PER_PAGE + 1)
     cursor = str(found[CASES_PER_PAGE - 1]["id"]) if len(found) > CASES_PER_PAGE else None
     return web.json_response({"cases": found[:CASES_PER_PAGE], "next": cursor})
 
 
 @routes.get(r"/api/v1/cases/{id:\d{1,18}}")
 async def get_case(request: web.Request) -> web.Response:
-    case = await request.app[SERVICE].store.run(cases.detail, int(request.match_info["id"]))
+    case = await request.app[SERVICE].store.run(summaries.detail, int(request.match_info["id"]))
     return web.json_response(_found(case))
 
 
@@ -200,5 +199,5 @@ async def get_case(request: web.Request) -> web.Response:
 async def post_verdict(request: web.Request) -> web.Response:
     verdict = VerdictBody.model_validate_json(await request.read()).verdict
     store = request.app[SERVICE].store
-    case = await store.run(cases.resolve, int(request.match_info["id"]), verdict)
+    case = await store.run(summaries.resolve, int(request.match_info["id"]), verdict)
     return web.json_response(_found(case))

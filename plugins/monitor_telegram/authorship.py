@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from telegram import Message, User
 
@@ -63,3 +63,20 @@ def _inline(text: Any) -> str:
     if isinstance(text, Mapping):
         return _inline(text.get("text"))
     return text if isinstance(text, str) else ""
+
+
+def command(message: Message, bot: str) -> tuple[str, str]:
+    """The command meant for this bot and its argument, or two empty strings."""
+    first, argument = [*(message.text or "").split(maxsplit=1), "", ""][:2]
+    name, _, addressee = first.lower().partition("@")
+    ours = name.startswith("/") and addressee in ("", bot.lower())
+    return (name[1:], argument.strip()) if ours else ("", "")
+
+
+def unread(message: Message) -> Literal["voice", "image"] | None:
+    """What the member made that cannot be read."""
+    if message.forward_origin or message.via_bot:
+        return None
+    if message.voice or message.video_note or message.audio:
+        return "voice"
+    return "image" if message.photo or message.video else None

@@ -4,12 +4,31 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from telegram import Chat, ChatFullInfo, ChatMember
+from telegram.constants import ChatType
 from telegram.error import ChatMigrated
 
-from monitor import Host
+from monitor import Host, InputError
 from monitor_telegram.settings import TelegramSettings
 
 T = TypeVar("T")
+ADMINS = (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
+
+
+def is_in_group(member: ChatMember) -> bool:
+    gone = member.status in (ChatMember.LEFT, ChatMember.BANNED)
+    return not gone and getattr(member, "is_member", True)  # someone restricted may have left
+
+
+def require_private(chat: ChatFullInfo, subject: str) -> None:
+    """Only a private group may get alerts."""
+    # A channel's posts are copied into its discussion group, which may be a watched one.
+    if chat.type not in (ChatType.GROUP, ChatType.SUPERGROUP):
+        raise InputError(f"{subject} is not a group")
+    if chat.username or chat.active_usernames or chat.linked_chat_id:
+        raise InputError(
+            f"{subject} is public or linked to a channel, so others could read its alerts"
+        )
 
 
 class Chats:
@@ -25,6 +44,20 @@ class Chats:
         }
         self._upgrades: dict[int, int] = {}
         self.private = next((n for n, p in self._pairings.items() if p.chat == "private"), None)
+        self.language = host.community(next(iter(self._pairings), "")).language
+        self.titles: dict[str, str] = {}
+        self._usernames: dict[str, str] = {}
+
+    def seen(self, community: str, chat: Chat | ChatFullInfo) -> None:
+        self.titles[community] = chat.title or community
+        self._usernames[community] = (chat.username or "").lower()
+
+    def public(self, username: str) -> str | None:
+        """The community whose watched group has this public name."""
+        return next((n for n, own in self._usernames.items() if own == username.lower()), None)
+
+    def knows(self, community: str) -> bool:
+        return community in self._pairings
 
     async def refresh(self) -> None:
         pending = list(self._configured - self._upgrades.keys())
@@ -49,6 +82,10 @@ class Chats:
         return next(
             (n for n, watched in self.watched.items() if watched == self.current(chat)), None
         )
+
+    @property
+    def moderator_chats(self) -> set[int]:
+        return {self.moderator_chat(community) for community in self._pairings}
 
     def moderator_chat(self, community: str) -> int:
         return self.current(self._pairings[community].moderator_chat)

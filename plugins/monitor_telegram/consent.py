@@ -1,46 +1,44 @@
-"""The notice in the group, and the private chat where members opt in, opt out and get help."""
+"""The private chat, where members opt in and out, see their data, and get help."""
 
-import hashlib
+import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from telegram import Bot, CallbackQuery, ChatMember, Message, User
+from telegram import Bot, CallbackQuery, ChatJoinRequest, Message, User
 from telegram import InlineKeyboardButton as Button
 from telegram import InlineKeyboardMarkup as Keyboard
 from telegram.error import BadRequest, Forbidden, TelegramError
 
-from monitor import Host, Language, crisis_lines
-from monitor_telegram.authorship import person
-from monitor_telegram.chats import Chats
-from monitor_telegram.pacing import Allowance, Replies
-from monitor_telegram.wording import say
+from monitor import COUNTRIES, Allowance, Host, Language, Wishes, crisis_lines
+from monitor_telegram.authorship import command, person
+from monitor_telegram.chats import Chats, is_in_group
+from monitor_telegram.notices import Notices, token
+from monitor_telegram.pacing import Replies
+from monitor_telegram.reports import Reports
+from monitor_telegram.wording import LANGUAGES, say
 
-AGREE, OPT_OUT, SHOW = "agree", "out", "show"
-LANGUAGES: dict[str, Language] = {"en": "en", "es": "es"}
-ADMINS = (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
-
-
-def is_in_group(member: ChatMember) -> bool:
-    gone = member.status in (ChatMember.LEFT, ChatMember.BANNED)
-    return not gone and getattr(member, "is_member", True)  # someone restricted may have left
-
-
-def _token(community: str) -> str:
-    """Fits a deep link, and outlives an upgrade of the group."""
-    return hashlib.sha256(community.encode()).hexdigest()[:20]
+AGREE, AGREE_WITH_NET = "agree", "agree_net"
+COMMANDS = ("start", "privacy", "help", "report", "mydata", "forget")
+APPLICANT_SECONDS = 7 * 86400
 
 
 class Consent:
-    def __init__(self, bot: Bot, chats: Chats, host: Host, replies: Replies) -> None:
-        self.titles: dict[str, str] = {}
+    def __init__(
+        self, bot: Bot, chats: Chats, host: Host, replies: Replies, notices: Notices
+    ) -> None:
         self._bot = bot
         self._chats = chats
         self._host = host
         self._replies = replies
+        self._notices = notices
+        self._reports = Reports(chats, host, self._belongs)
         self._communities = [*chats.watched, *filter(None, [chats.private])]
         self._ever_watched: list[str] = []
         self._lines_allowed = Allowance(1, seconds=300)
         self._answers_allowed = Allowance(12, seconds=60)
+        self._exports_allowed = Allowance(3, seconds=3600)
+        self._applicants = Allowance(1, APPLICANT_SECONDS)  # who have asked to join
 
     async def start(self) -> None:
         # /forget must also reach a community that has since been taken out of the config.
@@ -48,43 +46,39 @@ class Consent:
         self._ever_watched = sorted({*known, *self._communities})
         await self._host.remember("telegram communities", self._ever_watched)
 
-    def command(self, message: Message) -> tuple[str, str]:
-        """The command meant for this bot and its argument, or two empty strings."""
-        first, _, argument = (message.text or "").strip().partition(" ")
-        name, _, addressee = first.lower().partition("@")
-        ours = name.startswith("/") and addressee in ("", self._bot.username.lower())
-        return (name[1:], argument.strip()) if ours else ("", "")
-
-    def post_notice(self, chat: int, user: User, community: str, argument: str) -> None:
-        """Answer an admin's /notice in a watched group."""
-        language = LANGUAGES.get(argument.lower(), self._host.community(community).language)
-        link = f"{self._bot.link}?start={_token(community)}-{language}"
-        keyboard = Keyboard([[Button(say(language, "notice_button"), url=link)]])
-
-        async def post() -> None:
-            if (await self._bot.get_chat_member(chat, user.id)).status in ADMINS:
-                text = self._notice(community, language)
-                notice = await self._bot.send_message(chat, text, reply_markup=keyboard)
-                self._replies.add(chat, partial(notice.pin, disable_notification=True))
-
-        if self._answers_allowed.take(user.id):
-            self._replies.add(chat, post)
-
     async def private_message(self, message: Message, user: User) -> bool:
         """Answer it; say whether it was one of the bot's own commands."""
-        command, argument = self.command(message)
-        community, language = self._target(argument if command == "start" else "", user)
-        if command == "help" or self._lines_allowed.take(user.id):
-            await self._send_crisis_lines(user, language, limited=command == "help")
-        if command in ("forget", "stop"):
-            for name in self._ever_watched:
-                await self._host.erase_member(name, str(user.id))
+        name, argument = command(message, self._bot.username)
+        community, language = self._target(argument if name == "start" else "", user)
+        if name == "help" or self._lines_allowed.take(user.id):
+            await self._send_crisis_lines(user, language, limited=name == "help")
+        if name in ("forget", "stop"):
+            for watched in self._ever_watched:
+                await self._host.erase_member(watched, str(user.id))
             self._answer(user, say(language, "forgotten"))
-        elif command == "start" and community:
+        elif name == "start" and community:
             await self._show_notice(user, community, language)
-        elif command == "start":
+        elif name == "start":
             await self._show_status(user, language)
-        return command in ("start", "help", "forget", "stop")
+        elif name == "privacy":
+            await self._show_privacy(user, language)
+        elif name == "mydata":
+            await self._send_data(user, language)
+        elif name == "report":
+            self._answer(user, say(language, await self._reports.take(user, argument)))
+        return name in (*COMMANDS, "stop")
+
+    def join_request(self, request: ChatJoinRequest, community: str) -> None:
+        """Only an offer: whether they are let in is the admins' business, whatever they choose."""
+        user = request.from_user
+        if self._applicants.take((community, user.id)):
+            _, language = self._target(token(community), user)
+            text = f"{say(language, 'applicant')}\n\n{self._notices.text(community, language)}"
+            keyboard = Keyboard.from_column(self._choices(community, language))
+            send = partial(
+                self._bot.send_message, request.user_chat_id, text, reply_markup=keyboard
+            )
+            self._replies.add(user.id, send)
 
     async def press(self, query: CallbackQuery) -> None:
         """A press can carry any data, so it only ever acts on the person who pressed."""
@@ -96,57 +90,134 @@ class Consent:
         community, language = self._target(target, user)
         if community is None:
             self._answer(user, say(language, "expired"))
-        elif action == OPT_OUT:
+        elif action in ("out", "young"):
             await self._host.erase_member(community, str(user.id))
-            self._answer(user, say(language, "opted_out", group=self._title(community, language)))
-        elif action == SHOW:
+            group = self._notices.title(community, language)
+            self._answer(
+                user, say(language, "opted_out" if action == "out" else "young", group=group)
+            )
+        elif action == "show":
             await self._show_notice(user, community, language)
-        elif action == AGREE and await self._belongs(user, community, language):
-            await self._host.opt_in(community, str(user.id))
-            text = say(language, "opted_in", group=self._title(community, language))
-            self._answer(user, text, [self._button(OPT_OUT, community, language)])
+        elif action in (AGREE, AGREE_WITH_NET):
+            if await self._admitted(user, community, language):
+                before = await self._host.wishes(community, str(user.id)) or Wishes()
+                wishes = replace(before, language=language, safety_net=action == AGREE_WITH_NET)
+                await self._save(user, community, wishes, language)
+        elif asked := await self._host.wishes(community, str(user.id)):
+            await self._change(user, community, asked, action, language)
+
+    async def _change(
+        self, user: User, community: str, wishes: Wishes, action: str, language: Language
+    ) -> None:
+        if action == "country":
+            buttons = [
+                Button(
+                    line.partition(":")[0], callback_data=f"{code}:{token(community)}-{language}"
+                )
+                for code, line in zip(
+                    (*COUNTRIES, "elsewhere"), crisis_lines((), language), strict=True
+                )
+            ]
+            self._answer(user, say(language, "which_country"), buttons)
+        elif action in (*COUNTRIES, "elsewhere"):
+            country = action if action in COUNTRIES else None
+            await self._save(user, community, replace(wishes, country=country), language)
+        elif action in ("net_on", "net_off"):
+            await self._save(
+                user, community, replace(wishes, safety_net=action == "net_on"), language
+            )
+
+    async def _save(self, user: User, community: str, wishes: Wishes, language: Language) -> None:
+        await self._host.opt_in(community, str(user.id), wishes)
+        self._show_wishes(user, community, wishes, language)
 
     def _target(self, argument: str, user: User) -> tuple[str | None, Language]:
-        token, _, code = argument.partition("-")
-        community = next((name for name in self._communities if _token(name) == token), None)
-        usual = self._host.community(community or next(iter(self._communities), "")).language
+        given, _, code = argument.partition("-")
+        community = next((name for name in self._communities if token(name) == given), None)
+        usual = self._host.community(community).language if community else self._chats.language
         return community, LANGUAGES.get(code or (user.language_code or "")[:2], usual)
 
-    async def _belongs(self, user: User, community: str, language: Language) -> bool:
+    async def _belongs(self, user: User, community: str) -> bool:
         if community == self._chats.private:
             return True
         ask = partial(self._bot.get_chat_member, user_id=user.id)
         try:
-            member = is_in_group(await self._chats.follow(self._chats.watched[community], ask))
+            return is_in_group(await self._chats.follow(self._chats.watched[community], ask))
         except (BadRequest, Forbidden):
-            member = False
+            return False
         except TelegramError:
-            member = True  # an outage must not lose a consent, and an outsider's gives no access
-        if not member:
-            self._answer(user, say(language, "not_a_member"))
-        return member
+            return True  # an outage must lose no consent or report, and neither gives any access
+
+    async def _admitted(self, user: User, community: str, language: Language) -> bool:
+        if self._applicants.used((community, user.id)) or await self._belongs(user, community):
+            return True
+        self._answer(user, say(language, "not_a_member"))
+        return False
 
     async def _show_notice(self, user: User, community: str, language: Language) -> None:
-        if await self._belongs(user, community, language):
-            action = OPT_OUT if await self._host.has_consent(community, str(user.id)) else AGREE
-            button = self._button(action, community, language)
-            self._answer(user, self._notice(community, language), [button])
+        if await self._admitted(user, community, language):
+            joined = await self._host.has_consent(community, str(user.id))
+            buttons = (
+                [self._button("out", community, language)]
+                if joined
+                else self._choices(community, language)
+            )
+            self._answer(user, self._notices.text(community, language), buttons)
 
     async def _show_status(self, user: User, language: Language) -> None:
-        joined = [n for n in self._communities if await self._host.has_consent(n, str(user.id))]
-        groups = ", ".join(self._title(name, language) for name in joined)
-        text = say(language, "status_in" if joined else "status_out", groups=groups)
-        self._answer(user, text, [self._button(OPT_OUT, name, language) for name in joined])
+        joined = await self._joined(user)
+        for community, wishes in joined.items():
+            self._show_wishes(user, community, wishes, language)
+        if not joined:
+            self._answer(user, say(language, "status_out"))
+
+    async def _show_privacy(self, user: User, language: Language) -> None:
+        theirs = list(await self._joined(user))
+        for community in theirs or [n for n in self._communities if await self._belongs(user, n)]:
+            self._answer(user, self._notices.text(community, language))
+        if not theirs:
+            self._answer(user, say(language, "status_out"))
+
+    def _show_wishes(self, user: User, community: str, wishes: Wishes, language: Language) -> None:
+        lines = [say(language, "opted_in", group=self._notices.title(community, language))]
+        lines.append(say(language, "net_is_on" if wishes.safety_net else "net_is_off"))
+        lines += crisis_lines((wishes.country,), language)[:1] if wishes.country else []
+        actions = ("out", "net_off" if wishes.safety_net else "net_on", "country")
+        self._answer(
+            user, "\n\n".join(lines), [self._button(a, community, language) for a in actions]
+        )
+
+    async def _send_data(self, user: User, language: Language) -> None:
+        if not self._exports_allowed.take(user.id):
+            return self._answer(user, say(language, "data_too_often"))
+        found = [await self._host.export(name, str(user.id)) for name in self._ever_watched]
+        if not any(found):
+            return self._answer(user, say(language, "no_data"))
+        file = json.dumps(list(filter(None, found)), ensure_ascii=False, indent=1).encode(
+            errors="replace"
+        )
+        send = partial(
+            self._bot.send_document, user.id, file, say(language, "data"), filename="my-data.json"
+        )
+        return self._replies.add(user.id, send)
 
     async def _send_crisis_lines(self, user: User, language: Language, limited: bool) -> None:
-        named = [self._host.community(name).countries for name in self._communities]
+        joined = await self._joined(user)
+        named: list[tuple[str, ...]] = [
+            (wishes.country,) for wishes in joined.values() if wishes.country
+        ] or [self._host.community(name).countries for name in self._communities]
         # Where a community names no country, its members may be anywhere.
         countries = tuple(dict.fromkeys(c for some in named for c in some)) if all(named) else ()
         text = say(language, "crisis", lines="\n".join(crisis_lines(countries, language)))
-        private, buttons = self._chats.private, []
-        if private and not await self._host.has_consent(private, str(user.id)):
-            buttons = [self._button(SHOW, private, language)]
+        private = self._chats.private
+        buttons = (
+            [self._button("show", private, language)] if private and private not in joined else []
+        )
         self._answer(user, text, buttons, limited)
+
+    async def _joined(self, user: User) -> dict[str, Wishes]:
+        found = {name: await self._host.wishes(name, str(user.id)) for name in self._communities}
+        return {name: wishes for name, wishes in found.items() if wishes}
 
     def _answer(
         self, user: User, text: str, buttons: Sequence[Button] = (), limited: bool = True
@@ -156,18 +227,15 @@ class Consent:
             send = partial(self._bot.send_message, user.id, text, reply_markup=keyboard)
             self._replies.add(user.id, send)
 
+    def _choices(self, community: str, language: Language) -> list[Button]:
+        return [
+            self._button(action, community, language) for action in (AGREE, AGREE_WITH_NET, "young")
+        ]
+
     def _button(self, action: str, community: str, language: Language) -> Button:
-        phrase = {AGREE: "agree_button", OPT_OUT: "opt_out_button", SHOW: "private_button"}[action]
-        label = say(language, phrase, group=self._title(community, language))
-        return Button(label, callback_data=f"{action}:{_token(community)}-{language}")
-
-    def _title(self, community: str, language: Language) -> str:
-        if community == self._chats.private:
-            return say(language, "this_chat")
-        return self.titles.get(community, community)
-
-    def _notice(self, community: str, language: Language) -> str:
-        kept = self._host.retention
-        terms = say(language, "terms", text_days=kept.text_days, reading_days=kept.reading_days)
-        phrase = "private_notice" if community == self._chats.private else "notice"
-        return say(language, phrase, group=self._title(community, language), terms=terms)
+        group, age = (
+            self._notices.title(community, language),
+            self._host.community(community).least_age,
+        )
+        label = say(language, f"choice.{action}", group=group, age=age)
+        return Button(label, callback_data=f"{action}:{token(community)}-{language}")

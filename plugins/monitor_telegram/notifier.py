@@ -1,18 +1,32 @@
 import asyncio
 import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import Any
 
-from telegram import LinkPreviewOptions
-from telegram.constants import ChatType, ParseMode
-from telegram.error import BadRequest, Forbidden, RetryAfter
+from telegram import LinkPreviewOptions, Message, ReplyParameters
+from telegram.constants import ParseMode
+from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter
 
-from monitor import Alert, DeliveryError, Host, InputError, Notifier, RetryLaterError
-from monitor_telegram.chats import Chats
+from monitor import (
+    Alert,
+    DeliveryError,
+    Host,
+    InputError,
+    Moderator,
+    Notifier,
+    RetryLaterError,
+    UnreachableError,
+)
+from monitor_telegram import cards
+from monitor_telegram.casework import PLATFORM
+from monitor_telegram.chats import Chats, is_in_group, require_private
 from monitor_telegram.pacing import seconds_to_wait
 from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
-from monitor_telegram.wording import alert_html
 
 SECONDS_BETWEEN_ALERTS = 1.0  # Telegram's limit for one chat
+NO_PREVIEW = LinkPreviewOptions(is_disabled=True)  # a preview would quote the message
 
 
 class TelegramNotifier(Notifier):
@@ -47,49 +61,117 @@ class TelegramNotifier(Notifier):
         pairing = self.settings.communities.get(community)
         return None if pairing is None else str(pairing.moderator_chat)
 
-    async def send(self, alert: Alert) -> None:
-        if alert.community not in self.settings.communities:
+    def private_destination(self, community: str, moderator: Moderator) -> str | None:
+        return moderator.handles.get(PLATFORM) if self._chats.knows(community) else None
+
+    def reaches_members(self, community: str) -> bool:
+        return (
+            self._chats.knows(community) and self.settings.communities[community].chat is not None
+        )
+
+    async def send(self, alert: Alert) -> str | None:
+        language = self.host.community(alert.community).language
+        if alert.earlier and alert.reason in ("unclaimed", "expired"):
+            text, keyboard = cards.reminder(alert, language)
+            card = ReplyParameters(_place(alert.earlier)[1], allow_sending_without_reply=True)
+            await self._post(alert, text, reply_markup=keyboard, reply_parameters=card)
+            return None
+        sent = await self._post(alert, **self._card(alert))
+        return f"{sent.chat_id}:{sent.message_id}"
+
+    async def send_digest(self, alerts: Sequence[Alert]) -> None:
+        text, keyboard = cards.digest(alerts, self.host.community(alerts[0].community).language)
+        await self._post(alerts[0], text, reply_markup=keyboard)
+
+    async def update(self, receipt: str, alert: Alert) -> None:
+        chat, message = _place(receipt)
+        edit = partial(self._bot.edit_message_text, chat_id=chat, message_id=message)
+        language = self.host.community(alert.community).language
+        # Past the bot's reach if it is gone from the chat, or the chat has been upgraded.
+        with suppress(Forbidden, ChatMigrated):
+            async with self._turn(chat):
+                try:
+                    if cards.is_blank(alert) or await self._still_theirs(alert.community, chat):
+                        await edit(**self._card(alert))
+                        return
+                except BadRequest as error:
+                    if "not modified" in error.message:
+                        return
+                with suppress(BadRequest):  # it has been deleted
+                    await edit(
+                        cards.plain(alert, language), reply_markup=cards.keyboard(alert, language)
+                    )
+
+    async def write_to_member(self, user: str, text: str) -> None:
+        try:
+            async with self._turn(int(user)):
+                await self._bot.send_message(int(user), text, link_preview_options=NO_PREVIEW)
+        except (BadRequest, Forbidden):
+            raise UnreachableError from None
+
+    def _card(self, alert: Alert) -> dict[str, Any]:
+        language = self.host.community(alert.community).language
+        return {
+            "text": cards.html(alert, language, self.reaches_members(alert.community)),
+            "parse_mode": ParseMode.HTML,
+            "reply_markup": cards.keyboard(alert, language),
+            "link_preview_options": NO_PREVIEW,
+        }
+
+    async def _post(self, alert: Alert, text: str, **options: Any) -> Message:
+        community = alert.community
+        if not self._chats.knows(community):
             raise DeliveryError("its community no longer has a moderator chat")
+
+        async def post(chat: int) -> Message:
+            async with self._turn(chat):
+                if not alert.to:
+                    await self._check(community, chat)
+                elif not await self._on_the_team(community, chat):
+                    raise UnreachableError
+                # Protected, so that it cannot be forwarded to the group by mistake.
+                return await self._bot.send_message(chat, text, protect_content=True, **options)
+
         await self._chats.refresh()
         try:
-            await self._chats.follow(
-                self._chats.moderator_chat(alert.community), partial(self._send, alert)
-            )
+            if alert.to:
+                return await post(int(alert.to.handles.get(PLATFORM, 0)))
+            sent = await self._chats.follow(self._chats.moderator_chat(community), post)
+        except (BadRequest, Forbidden) as error:
+            raise (UnreachableError if alert.to else DeliveryError)(
+                f"Telegram refused it ({type(error).__name__}); check that the bot is in the "
+                f"moderator chat of {community} and may write there"
+            ) from None
+        self.host.report(f"moderator chat of {community}", None)
+        return sent
+
+    @asynccontextmanager
+    async def _turn(self, chat: int) -> AsyncIterator[None]:
+        await asyncio.sleep(self._next_at.pop(chat, 0) - time.monotonic())
+        try:
+            yield
         except RetryAfter as error:
             raise RetryLaterError(seconds_to_wait(error)) from None
-        except (BadRequest, Forbidden) as error:
-            raise DeliveryError(
-                f"Telegram refused it ({type(error).__name__}); check that the bot is in the "
-                f"moderator chat of {alert.community} and may write there"
-            ) from None
-        self.host.report(f"moderator chat of {alert.community}", None)
-
-    async def _send(self, alert: Alert, chat: int) -> None:
-        await asyncio.sleep(self._next_at.get(chat, 0) - time.monotonic())
-        await self._check(alert.community, chat)
-        language = self.host.community(alert.community).language
-        on_telegram = self.settings.communities[alert.community].chat is not None
-        await self._bot.send_message(
-            chat,
-            alert_html(alert, language, on_telegram),
-            parse_mode=ParseMode.HTML,
-            link_preview_options=LinkPreviewOptions(is_disabled=True),  # a preview would quote it
-            protect_content=True,  # so that it cannot be forwarded to the group by mistake
-        )
         self._next_at[chat] = time.monotonic() + SECONDS_BETWEEN_ALERTS
 
+    async def _on_the_team(self, community: str, user: int) -> bool:
+        ask = partial(self._bot.get_chat_member, user_id=user)
+        return is_in_group(await self._chats.follow(self._chats.moderator_chat(community), ask))
+
+    async def _still_theirs(self, community: str, chat: int) -> bool:
+        """Whether a chat that once got an alert may be shown the member's name again."""
+        if not self._chats.knows(community):
+            return False
+        if chat > 0:
+            return await self._on_the_team(community, chat)
+        with suppress(InputError):
+            await self._check(community, chat)
+            return chat == self._chats.moderator_chat(community)
+        return False
+
     async def _check(self, community: str, chat: int) -> None:
-        """Only a private group that is not watched may get alerts."""
         self._refuse_watched(community, chat)
-        found = await self._bot.get_chat(chat)
-        # A channel's posts are copied into its discussion group, which may be a watched one.
-        if found.type not in (ChatType.GROUP, ChatType.SUPERGROUP):
-            raise InputError(f"the moderator chat of {community} is not a group")
-        if found.username or found.active_usernames or found.linked_chat_id:
-            raise InputError(
-                f"the moderator chat of {community} is public or linked to a channel, "
-                "so others could read its alerts"
-            )
+        require_private(await self._bot.get_chat(chat), f"the moderator chat of {community}")
 
     def _refuse_watched(self, community: str, chat: int) -> None:
         if watched := self._chats.community(chat):
@@ -97,3 +179,8 @@ class TelegramNotifier(Notifier):
                 f"the moderator chat of {community} is the watched chat of {watched}, "
                 "where no alert may go"
             )
+
+
+def _place(receipt: str) -> tuple[int, int]:
+    chat, _, message = receipt.partition(":")
+    return int(chat), int(message)

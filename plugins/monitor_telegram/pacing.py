@@ -2,9 +2,7 @@
 
 import asyncio
 import logging
-import time
 import warnings
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from datetime import timedelta
 
@@ -18,23 +16,6 @@ def seconds_to_wait(error: RetryAfter) -> float:
     with warnings.catch_warnings(action="ignore"):  # the library warns that the type will change
         wait = error.retry_after
     return wait.total_seconds() if isinstance(wait, timedelta) else wait
-
-
-class Allowance:
-    """At most `count` uses per key in a period. In memory only, so it leaves no trace of anyone."""
-
-    def __init__(self, count: int, seconds: float) -> None:
-        self._count = count
-        self._seconds = seconds
-        self._periods: OrderedDict[Hashable, tuple[float, int]] = OrderedDict()
-
-    def take(self, key: Hashable) -> bool:
-        now = time.monotonic()
-        while self._periods and next(iter(self._periods.values()))[0] < now - self._seconds:
-            self._periods.popitem(last=False)
-        began, used = self._periods.get(key, (now, 0))
-        self._periods[key] = began, used + 1
-        return used < self._count
 
 
 class Replies:

@@ -20,7 +20,7 @@ class Pairing(Settings):
 
 
 class TelegramSettings(Settings):
-    communities: dict[str, Pairing] = Field(min_length=1)
+    communities: dict[str, Pairing] = Field(default_factory=dict)
     api_url: str = Field(default="https://api.telegram.org", pattern=r"^https?://")
 
     @model_validator(mode="after")

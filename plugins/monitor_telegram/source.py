@@ -2,28 +2,49 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import partial
 
 import telegram
-from telegram import ChatMember, ChatMemberUpdated, Update, User
+from telegram import (
+    BotCommand,
+    BotCommandScopeAllPrivateChats,
+    ChatMember,
+    ChatMemberUpdated,
+    Update,
+    User,
+)
 from telegram.constants import ChatType
-from telegram.error import BadRequest, Conflict, Forbidden, RetryAfter
+from telegram.error import BadRequest, Conflict, Forbidden, RetryAfter, TelegramError
 
-from monitor import Host, InputError, Message, Source
-from monitor_telegram.authorship import author, own_words
-from monitor_telegram.chats import Chats
-from monitor_telegram.consent import ADMINS, AGREE, Consent, is_in_group
+from monitor import Host, InputError, Message, Setup, Source
+from monitor_telegram.authorship import author, command, own_words, unread
+from monitor_telegram.casework import PAIRING, Casework
+from monitor_telegram.chats import ADMINS, Chats, is_in_group
+from monitor_telegram.consent import AGREE, COMMANDS, Consent
+from monitor_telegram.notices import Notices
 from monitor_telegram.pacing import Replies, seconds_to_wait
 from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
+from monitor_telegram.setup import Guide
+from monitor_telegram.wording import LANGUAGES, say
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 25
 # Replies get this long before their updates are confirmed, so a crash seldom loses one.
 REPLY_SECONDS = 1.0
-UPDATES = ("message", "edited_message", "callback_query", "chat_member", "my_chat_member")
+UPDATES = (
+    "message",
+    "edited_message",
+    "callback_query",
+    "chat_member",
+    "my_chat_member",
+    "chat_join_request",
+)
+COUNT_SECONDS = 3600
 
 
 class TelegramSource(Source):
@@ -38,7 +59,11 @@ class TelegramSource(Source):
         self._bot = make_bot(settings)
         self._chats = Chats(settings, host)
         self._replies = Replies()
-        self._consent = Consent(self._bot, self._chats, host, self._replies)
+        parts = (self._bot, self._chats, host, self._replies)
+        self._notices = Notices(*parts)
+        self._consent = Consent(*parts, self._notices)
+        self._casework = Casework(*parts)
+        self._count_at = 0.0
         self._unknown_blocks: Counter[str] = Counter()
 
     @property
@@ -54,10 +79,10 @@ class TelegramSource(Source):
         for community, chat in self._chats.watched.items():
             try:
                 self._report_rights(community, await self._chats.follow(chat, own_rights))
-                found = await self._chats.follow(chat, self._bot.get_chat)
-                self._consent.titles[community] = found.title or community
+                self._chats.seen(community, await self._chats.follow(chat, self._bot.get_chat))
             except (BadRequest, Forbidden):
                 self._report_rights(community, None)
+        self._replies.add("menu", self._offer_commands)
 
     async def disconnect(self) -> None:
         self._replies.cancel()
@@ -66,19 +91,55 @@ class TelegramSource(Source):
     async def listen(self) -> None:
         offset = None
         while True:
-            try:
-                updates = await self._bot.get_updates(
-                    offset, timeout=POLL_SECONDS, allowed_updates=UPDATES
-                )
-            except RetryAfter as error:
-                await asyncio.sleep(seconds_to_wait(error))
-                continue
-            except Conflict:
-                raise InputError("another program is using this bot's token") from None
+            if time.monotonic() >= self._count_at:
+                self._count_at = time.monotonic() + COUNT_SECONDS
+                self._replies.add("count", self._count_members)
+            updates = await self._poll(offset)
             # The next call confirms what is now committed. No offset is kept past an empty
             # reply: after an idle week Telegram may start again from a lower number.
             offset = await self._handle(updates)
             await self._replies.settle(REPLY_SECONDS)
+
+    async def set_up(self, setup: Setup) -> None:
+        offset = None
+
+        async def wait_for(test: Callable[[telegram.Message], bool]) -> telegram.Message:
+            """Groups that are watched already lose nothing meanwhile."""
+            nonlocal offset
+            while True:
+                updates = await self._poll(offset)
+                offset = await self._handle(updates)
+                for update in updates:
+                    if update.message and test(update.message):
+                        return update.message
+
+        try:
+            await Guide(self._bot, self._chats, self.host, wait_for).run(setup)
+        except TelegramError as error:
+            raise InputError(f"Telegram failed ({type(error).__name__}); run it again") from None
+
+    async def _poll(self, offset: int | None) -> Sequence[Update]:
+        while True:
+            try:
+                return await self._bot.get_updates(
+                    offset, timeout=POLL_SECONDS, allowed_updates=UPDATES
+                )
+            except RetryAfter as error:
+                await asyncio.sleep(seconds_to_wait(error))
+            except Conflict:
+                raise InputError("another program is using this bot's token") from None
+
+    async def _offer_commands(self) -> None:
+        for language in LANGUAGES.values():
+            menu = [BotCommand(name, say(language, f"command.{name}")) for name in COMMANDS]
+            code = None if language == self._chats.language else language
+            await self._bot.set_my_commands(menu, BotCommandScopeAllPrivateChats(), code)
+
+    async def _count_members(self) -> None:
+        for community, chat in self._chats.watched.items():
+            with suppress(TelegramError):
+                everyone = await self._chats.follow(chat, self._bot.get_chat_member_count)
+                self.host.count_members(community, everyone - 1)  # the bot is one of them
 
     async def _handle(self, updates: Sequence[Update]) -> int | None:
         if updates:
@@ -100,10 +161,16 @@ class TelegramSource(Source):
         return offset
 
     async def _dispatch(self, update: Update) -> list[Message]:
-        if update.callback_query:
-            await self._consent.press(update.callback_query)
-        elif update.chat_member and not is_in_group(update.chat_member.new_chat_member):
-            await self._left(update.chat_member.chat.id, update.chat_member.new_chat_member.user)
+        if query := update.callback_query:
+            await (self._casework if Casework.owns(query) else self._consent).press(query)
+        elif change := update.chat_member:
+            if not is_in_group(change.new_chat_member):
+                await self._left(change.chat.id, change.new_chat_member.user)
+            elif not is_in_group(change.old_chat_member):
+                self._joined(change.chat.id, [change.new_chat_member.user])
+        elif request := update.chat_join_request:
+            if community := self._chats.community(request.chat.id):
+                self._consent.join_request(request, community)
         elif update.my_chat_member:
             await self._own_status_changed(update.my_chat_member)
         elif message := update.message or update.edited_message:
@@ -118,21 +185,25 @@ class TelegramSource(Source):
             await self._chats.upgraded(message.migrate_from_chat_id, chat.id)
         if message.left_chat_member:
             await self._left(chat.id, message.left_chat_member)
+        self._joined(chat.id, message.new_chat_members)
         user = author(message)
         if user is None:
+            return []
+        name, argument = ("", "") if edited else command(message, self._bot.username)
+        if chat.type == ChatType.PRIVATE and name == "start" and argument.startswith(PAIRING):
+            await self._casework.pair(user, argument.removeprefix(PAIRING))
             return []
         if chat.type == ChatType.PRIVATE:
             was_command = not edited and await self._consent.private_message(message, user)
             community = None if was_command else self._chats.private
         elif community := self._chats.community(chat.id):
-            self._consent.titles[community] = chat.title or community
-            command, argument = self._consent.command(message)
-            if command == "notice" and not edited:
-                self._consent.post_notice(chat.id, user, community, argument)
+            self._chats.seen(community, chat)
+            if name == "notice":
+                self._notices.post(chat.id, user, community, argument)
         if community is None:
             return []
         text = self._words(message)
-        if not text and not edited:
+        if not (text or edited or unread(message)):
             return []
         return [
             Message(
@@ -144,6 +215,7 @@ class TelegramSource(Source):
                 edited=(message.edit_date or message.date) if edited else None,
                 name=user.full_name + (f" (@{user.username})" if user.username else ""),
                 link=message.link,
+                unread=unread(message),
             )
         ]
 
@@ -158,6 +230,10 @@ class TelegramSource(Source):
         if self._unknown_blocks.total() > before:
             log.warning("rich-text blocks that could not be read: %d", self._unknown_blocks.total())
         return text
+
+    def _joined(self, chat: int, users: Sequence[User]) -> None:
+        if (community := self._chats.community(chat)) and any(not user.is_bot for user in users):
+            self._notices.welcome(chat, community)
 
     async def _left(self, chat: int, user: User) -> None:
         if community := self._chats.community(chat):

@@ -1,0 +1,128 @@
+"""All that a moderator may see of one case. A closed case shows nothing written since."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import col, select
+
+from monitor.engine.core import readings
+from monitor.moderation import Moderator
+from monitor.results import Reading
+from monitor.store import accounts, audit, listing, routes, states
+from monitor.store.database import Transaction
+from monitor.store.members import Identity
+from monitor.store.queue import results_of, text_of
+from monitor.store.tables import Case, CaseEvent, StoredMessage, Unread
+
+HISTORY_MESSAGES = 200
+MOST_EVIDENCE = 30
+
+
+@dataclass(frozen=True)
+class Point:
+    """A message without its words."""
+
+    time: datetime
+    risk: float | None
+    urgent: bool
+    readings: Mapping[str, Reading]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    point: Point
+    text: str | None  # None once retention has taken it
+    marks: list[tuple[int, int]]
+    link: str | None
+
+
+@dataclass(frozen=True)
+class Event:
+    time: datetime
+    kind: str
+    by: str | None
+    text: str | None
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    line: listing.Line
+    who: Identity
+    holder_id: int | None
+    follow_up_at: datetime | None
+    reminded: bool
+    history: list[Point]
+    evidence: list[Evidence]  # newest first
+    reviews: Mapping[str, Mapping[str, Any]]
+    reports: list[str]
+    unread: Counter[str]
+    events: list[Event]
+    earlier: list[listing.Line]
+    usual: Moderator | None
+    team: list[Moderator]
+
+
+def casefile(tx: Transaction, me: Moderator, case_id: int) -> CaseFile:
+    case = states.permitted(tx, me, case_id)
+    audit.looked(tx, me, "saw_case", case)
+    who, details, until = states.who(tx, case), states.details(tx, case), case.resolved_at or tx.now
+    theirs = select(StoredMessage).where(
+        StoredMessage.member_id == case.member_id, StoredMessage.received_at <= until
+    )
+    theirs = theirs.order_by(col(StoredMessage.time).desc(), col(StoredMessage.id).desc())
+    # Or a moderator could see anyone's scores by reporting one of their messages.
+    history = tx.session.exec(theirs.limit(0 if details.only_reported else HISTORY_MESSAGES)).all()
+    behind = tx.session.exec(theirs.where(StoredMessage.case_id == case.id).limit(MOST_EVIDENCE))
+    unread = select(Unread.kind).where(
+        Unread.member_id == case.member_id, Unread.received_at <= until
+    )
+    earlier = select(Case).where(Case.member_id == case.member_id, Case.id < case.id)
+    return CaseFile(
+        line=listing.line(tx, case),
+        who=who,
+        holder_id=case.holder_id,
+        follow_up_at=case.follow_up_at,
+        reminded=case.reminded,
+        history=[_point(tx, row) for row in reversed(history)],
+        evidence=[_evidence(tx, row) for row in behind.all()],
+        reviews={} if details.only_reported else details.reviews,
+        reports=details.reports,
+        unread=Counter(tx.session.exec(unread)),
+        events=events(tx, case),
+        earlier=[
+            listing.line(tx, c)
+            for c in tx.session.exec(earlier.order_by(col(Case.id).desc())).all()
+        ],
+        usual=routes.usual(tx, case),
+        team=accounts.team(tx, who.community),
+    )
+
+
+def events(tx: Transaction, case: Case) -> list[Event]:
+    key = states.member_of(tx, case).key
+    rows = tx.session.exec(
+        select(CaseEvent).where(CaseEvent.case_id == case.id).order_by(col(CaseEvent.id))
+    )
+    return [
+        Event(
+            e.time,
+            e.kind,
+            accounts.name_of(tx, e.account_id),
+            tx.keys.open(e.text, key) if e.text else None,
+        )
+        for e in rows.all()
+    ]
+
+
+def _point(tx: Transaction, row: StoredMessage) -> Point:
+    risk = tx.keys.open(row.decision, row.key)["score"] if row.decision else None
+    return Point(row.time, risk, row.raised_urgent, readings(results_of(tx, row)))
+
+
+def _evidence(tx: Transaction, row: StoredMessage) -> Evidence:
+    marks = tx.keys.open(row.marks, row.key) if row.marks else []
+    link = tx.keys.open(row.details, row.key)["link"]
+    return Evidence(_point(tx, row), text_of(tx, row), marks, link)

@@ -1,0 +1,50 @@
+"""Cases as the HTTP API shows them: without names or text."""
+
+from typing import Any
+
+from sqlmodel import col, select
+
+from monitor.moderation import Verdict
+from monitor.results import Level
+from monitor.store import casework, states
+from monitor.store.database import Transaction
+from monitor.store.tables import Case, StoredMessage
+
+
+def resolve(tx: Transaction, case_id: int, verdict: Verdict) -> dict[str, Any] | None:
+    case = tx.session.get(Case, case_id)
+    if case is None:
+        return None
+    casework.close(tx, case, verdict)
+    return _summary(tx, case)
+
+
+def page(tx: Transaction, after: int, size: int) -> list[dict[str, Any]]:
+    query = select(Case).where(Case.id > after).order_by(col(Case.id)).limit(size)
+    return [_summary(tx, case) for case in tx.session.exec(query).all()]
+
+
+def detail(tx: Transaction, case_id: int) -> dict[str, Any] | None:
+    case = tx.session.get(Case, case_id)
+    if case is None:
+        return None
+    behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
+    rows = tx.session.exec(behind.order_by(col(StoredMessage.time), col(StoredMessage.origin)))
+    ids = [tx.keys.open(row.details, row.key)["id"] for row in rows]
+    return _summary(tx, case) | {
+        "verdict": case.verdict,
+        "indicators": states.indicators(tx, case),
+        "messages": list(dict.fromkeys(ids)),
+        "reviews": states.details(tx, case).reviews,
+    }
+
+
+def _summary(tx: Transaction, case: Case) -> dict[str, Any]:
+    who = states.who(tx, case)
+    return {
+        "id": case.id,
+        "community": who.community,
+        "user": who.user,
+        "level": str(Level(case.level)),
+        "status": case.status,
+    }

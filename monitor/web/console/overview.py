@@ -1,0 +1,43 @@
+"""How things are going: alerts, answers, false alarms and health."""
+
+from aiohttp import web
+
+from monitor.store.overview import LEAST_VERDICTS, overview
+from monitor.web.console.cases import communities
+from monitor.web.console.pages import VISIT
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/overview")
+async def show(request: web.Request) -> web.Response:
+    visit = request[VISIT]
+    service, now = visit.service, visit.store.clock()
+    sections = []
+    for name in await communities(visit):
+        settings = service.config.community(name)
+        sections.append(
+            {
+                "name": name,
+                "figures": await visit.store.run(overview, name),
+                "size": service.host.sizes.get(name),
+                "threshold": service.threshold(name),
+                "shadow_until": settings.shadow_until if settings.in_shadow(now) else None,
+            }
+        )
+    # A problem may name any community, so only those who serve them all read its words.
+    problems, parts = service.health.problems.copy(), service.parts
+    others = {subject for subject in problems if not any(_about(subject, part) for part in parts)}
+    health = {part: [p for s, p in problems.items() if _about(s, part)] for part in parts}
+    return visit.page(
+        "overview",
+        sections=sections,
+        health=health,
+        others=[f"{subject}: {problems[subject]}" for subject in sorted(others)],
+        explained=visit.me.communities is None,
+        least=LEAST_VERDICTS,
+    )
+
+
+def _about(subject: str, part: str) -> bool:
+    return subject == part or subject.startswith(f"{part} (")

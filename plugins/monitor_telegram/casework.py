@@ -1,0 +1,130 @@
+"""The buttons on alerts. A press can carry any data, so each is checked afresh."""
+
+import re
+from datetime import timedelta
+from functools import partial
+
+from telegram import Bot, CallbackQuery, InlineKeyboardMarkup, User
+from telegram.error import BadRequest, Forbidden, TelegramError
+
+from monitor import Action, Alert, CaseError, Host, Language, Moderator
+from monitor_telegram import cards
+from monitor_telegram.authorship import person
+from monitor_telegram.chats import Chats, is_in_group
+from monitor_telegram.pacing import Replies
+from monitor_telegram.wording import LANGUAGES, say
+
+PLATFORM = "telegram"
+PAIRING = "mod-"  # starts the /start argument that pairs a moderator
+_DATA = re.compile(rf"{cards.PREFIX}:(\d{{1,18}}):(?:to_(\d{{1,18}})|([a-z_17]+))", re.ASCII)
+_ACTIONS = {
+    "claim": Action("claim"),
+    "answer": Action("claim"),
+    "renew": Action("claim"),
+    "release": Action("release"),
+    "reopen": Action("reopen"),
+    "reached_out": Action("resolve", "reached_out"),
+    "no_action": Action("resolve", "no_action"),
+    "false_alarm": Action("resolve", "false_alarm"),
+    "in_1": Action("follow_up", after=timedelta(days=1)),
+    "in_7": Action("follow_up", after=timedelta(days=7)),
+    "done": Action("follow_up"),
+}
+MOST_ANSWER_CHARS = 200
+
+
+class Casework:
+    def __init__(self, bot: Bot, chats: Chats, host: Host, replies: Replies) -> None:
+        self._bot = bot
+        self._chats = chats
+        self._host = host
+        self._replies = replies
+
+    @staticmethod
+    def owns(query: CallbackQuery) -> bool:
+        return (query.data or "").startswith(f"{cards.PREFIX}:")
+
+    async def press(self, query: CallbackQuery) -> None:
+        language = LANGUAGES.get((query.from_user.language_code or "")[:2], self._chats.language)
+        try:
+            text, refused = await self._press(query, language), False
+        except CaseError as error:
+            text, refused = say(language, f"refusal.{error.phrase}", holder=error.holder), True
+        self._replies.add(query.id, partial(query.answer, text[:MOST_ANSWER_CHARS], refused))
+
+    async def pair(self, user: User, code: str) -> None:
+        language = LANGUAGES.get((user.language_code or "")[:2], self._chats.language)
+        try:
+            moderator = await self._host.desk.pair(code, PLATFORM, str(user.id))
+            text = say(language, "paired", name=moderator.name)
+        except CaseError as error:
+            text = say(language, f"refusal.{error.phrase}")
+        self._replies.add(user.id, partial(self._bot.send_message, user.id, text))
+
+    async def _press(self, query: CallbackQuery, language: Language) -> str:
+        data, user, desk = (
+            _DATA.fullmatch(query.data or ""),
+            person(query.from_user),
+            self._host.desk,
+        )
+        if data is None or user is None or query.message is None:
+            raise CaseError("not_allowed")
+        alert, name = await desk.state(int(data[1])), data[3]
+        moderator = await self._authorise(user, query.message.chat.id, alert.community)
+        shown = self._host.community(alert.community).language  # the whole team sees the buttons
+        if name == "advice":
+            return await self._advise(user, moderator, alert, language)
+        if name == "show":
+            await desk.resend(moderator, alert.case, PLATFORM)
+        elif name == "colleagues":
+            others = await desk.colleagues(moderator, alert.case)
+            self._show(query, cards.colleagues(alert.case, others, shown))
+            return say(language, "choose_colleague" if others else "no_colleagues")
+        elif name == "back":
+            self._show(query, cards.keyboard(alert, shown))
+        elif (
+            action := Action("hand_over", moderator=int(data[2])) if data[2] else _ACTIONS.get(name)
+        ):
+            alert = await desk.act(moderator, alert.case, action)
+            if name == "answer":
+                self._show(query, None)
+            if action.after:
+                return say(language, "will_remind")
+        return cards.plain(alert, language)
+
+    async def _authorise(self, user: User, pressed_in: int, community: str) -> Moderator:
+        """To be in the community's moderator chat, now, is what makes someone its moderator."""
+        chat = self._chats.moderator_chat(community) if self._chats.knows(community) else None
+        if chat is None or self._chats.current(pressed_in) not in (chat, user.id):
+            raise CaseError("no_such_case")
+        try:
+            member = await self._chats.follow(
+                chat, partial(self._bot.get_chat_member, user_id=user.id)
+            )
+        except (BadRequest, Forbidden):
+            raise CaseError("no_such_case") from None
+        except TelegramError:
+            raise CaseError("try_again") from None
+        if not is_in_group(member):
+            raise CaseError("no_such_case")
+        return await self._host.desk.enrol(PLATFORM, str(user.id), user.full_name, community)
+
+    async def _advise(
+        self, user: User, moderator: Moderator, alert: Alert, language: Language
+    ) -> str:
+        """A message for each draft, so that it can be copied whole. None names the member."""
+        advice = await self._host.desk.advice(moderator, alert.case, language)
+        steps = "\n".join(f"{number}. {step}" for number, step in enumerate(advice.steps, 1))
+        first = say(language, "advice", case=alert.case, steps=steps, lines="\n".join(advice.lines))
+        try:
+            await self._bot.send_message(user.id, first)
+        except Forbidden:
+            raise CaseError("start_first") from None
+        except TelegramError:
+            raise CaseError("try_again") from None
+        for draft in advice.drafts:
+            self._replies.add(user.id, partial(self._bot.send_message, user.id, draft))
+        return say(language, "advice_sent")
+
+    def _show(self, query: CallbackQuery, keyboard: InlineKeyboardMarkup | None) -> None:
+        self._replies.add(query.id, partial(query.edit_message_reply_markup, keyboard))

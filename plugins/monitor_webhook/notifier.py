@@ -1,0 +1,72 @@
+import hmac
+import json
+import os
+import time
+from typing import Any
+
+import aiohttp
+from pydantic import Field
+
+from monitor import Alert, DeliveryError, Host, InputError, Notifier, RetryLaterError, Settings
+
+SECRET_VARIABLE = "MONITOR_WEBHOOK_SECRET"
+LEAST_SECRET_CHARS = 16
+LONGEST_WAIT_SECONDS = 3600
+
+
+class WebhookSettings(Settings):
+    # Plain HTTP only within this machine.
+    url: str = Field(
+        pattern=r"^(https://\S+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/\S*)?)$"
+    )
+    communities: tuple[str, ...] | None = None
+    details: bool = False
+
+
+class WebhookNotifier(Notifier):
+    """Posts each alert as signed JSON."""
+
+    name = "webhook"
+    settings_model = WebhookSettings
+    settings: WebhookSettings
+
+    def __init__(self, settings: WebhookSettings, host: Host) -> None:
+        super().__init__(settings, host)
+        self._secret = os.environ.get(SECRET_VARIABLE, "").strip().encode()
+        if len(self._secret) < LEAST_SECRET_CHARS:
+            raise InputError(
+                f"the webhook needs {SECRET_VARIABLE}, of at least {LEAST_SECRET_CHARS} characters"
+            )
+
+    def destination(self, community: str) -> str | None:
+        wanted = self.settings.communities
+        return "webhook" if wanted is None or community in wanted else None
+
+    async def send(self, alert: Alert) -> None:
+        body, now = json.dumps(self._fields(alert)).encode(), str(int(time.time()))
+        signature = hmac.new(self._secret, f"{now}.".encode() + body, "sha256").hexdigest()
+        headers = {
+            "Content-Type": "application/json",
+            "X-Monitor-Timestamp": now,
+            "X-Monitor-Signature": f"sha256={signature}",
+        }
+        async with aiohttp.request(
+            "POST", self.settings.url, data=body, headers=headers, allow_redirects=False
+        ) as reply:
+            wait = reply.headers.get("Retry-After", "")[:9]
+            if reply.status in (429, 503) and wait.isdecimal():
+                raise RetryLaterError(min(max(int(wait), 1), LONGEST_WAIT_SECONDS))
+            if not 200 <= reply.status < 300:
+                raise DeliveryError(f"the webhook answered {reply.status}")
+
+    def _fields(self, alert: Alert) -> dict[str, Any]:
+        """What is sent cannot be erased, so by default none of it points to a person."""
+        fields: dict[str, Any] = {
+            "case": alert.case,
+            "level": str(alert.level),
+            "link": alert.console,
+        }
+        if self.settings.details:
+            shown = ("reason", "community", "user", "name", "indicators")
+            fields |= {name: getattr(alert, name) for name in shown} | {"message": alert.link}
+        return fields
