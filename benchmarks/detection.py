@@ -23,7 +23,7 @@ def words(talk: Sequence[str], count: int, rng: random.Random) -> str:
     return " ".join(found[:count])
 
 
-def quiet(run: Bench, data: TestData, rng: random.Random) -> None:
+def quiet(run: Bench, cheap: Bench, data: TestData, rng: random.Random) -> None:
     for name in data.names("streams", "ordinary_*"):
         alerted = [bool(outcome.level) for outcome in run.replay(data.stream(name)[0])]
         target = "at most 1 member" if name.endswith("_es") else "≤ 1%"
@@ -38,10 +38,10 @@ def quiet(run: Bench, data: TestData, rng: random.Random) -> None:
         row(
             f"Alerts on ordinary messages read alone, {language}",
             target,
-            share(run.alone(talk), 10_000),
+            share(cheap.alone(talk), 10_000),
         )
     controls = [text for text, label in data.posts("depression_reddit") if label == "0"]
-    row("`urgent` on depression_reddit's control posts", "≤ 3%", share(run.alone(controls)))
+    row("`urgent` on depression_reddit's control posts", "≤ 3%", share(cheap.alone(controls)))
 
 
 def crises(run: Bench, data: TestData, rng: random.Random) -> None:
@@ -152,12 +152,14 @@ def support(run: Bench, data: TestData, rng: random.Random) -> None:
 
 def main() -> None:
     data = data_argument()
-    with bench() as run:
+    # A review changes no level for a lone message or in a support community, and takes time.
+    with bench() as run, bench(detectors=["crisis", "phq9"]) as cheap:
         heading("Measure", "Target", "Measured (95% interval)")
-        for part in (quiet, crises, members):
-            part(run, data, random.Random(0))
-        right = behaviour(run)
-        support(run, data, random.Random(0))
+        quiet(run, cheap, data, random.Random(0))
+        crises(cheap, data, random.Random(0))
+        members(run, data, random.Random(0))
+        right = behaviour(cheap)
+        support(cheap, data, random.Random(0))
     print()
     heading("Kind", "Should be urgent", "Right in English", "Right in Spanish")
     for kind, both in right.items():

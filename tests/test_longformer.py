@@ -70,7 +70,9 @@ def test_spans_cover_every_token_and_overlap_by_half(length):
 def test_it_trains_on_luganda(tmp_path, cli):
     options = ("train", "longformer", LUGANDA, "--out", tmp_path)
     assert "use --mildest to say which class is the mildest" in cli(*options).err
-    trained = cli(*options, "--mildest", "Bulungi")
+    config = tmp_path / "short.toml"
+    config.write_text("[plugins.longformer.training]\ncomposed = 0\n")
+    trained = cli(*options, "--mildest", "Bulungi", "--config", config)
     assert trained.ok and "dev macro-F1" in trained.err
     posts = [*read_posts(LUGANDA), ("The meeting has moved to Monday morning", "")]
     file = write_csv(tmp_path / "t.csv", "text,label", posts)

@@ -17,7 +17,6 @@ from monitor_phq9.indicators import INDICATORS
 PLUGINS = Path(__file__).parent.parent / "plugins"
 CRISES = {"direct", "indirect", "coded", "goodbye", "self_harm", "attempt", "means"}
 LANGUAGES = ("en", "es")
-SHORT_OF_TARGET = {("goodbye", "en"), ("goodbye", "es"), ("indirect", "es")}  # see the model card
 
 
 def cases(name, language):
@@ -82,10 +81,7 @@ def test_the_behavioural_suite_as_a_whole(right):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("kind", sorted({kind for kind, _ in cases("crisis", "en")}))
-def test_each_kind_of_the_suite(right, kind, language, request):
-    if (kind, language) in SHORT_OF_TARGET:
-        assert fmean(right[kind, language]) >= 0.6
-        request.applymarker(pytest.mark.xfail(strict=True, reason="a known failure of the model"))
+def test_each_kind_of_the_suite(right, kind, language):
     assert fmean(right[kind, language]) >= 0.8
 
 

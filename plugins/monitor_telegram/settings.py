@@ -17,6 +17,7 @@ class Pairing(Settings):
     # The watched group; "private" for chats with the bot; absent if the HTTP API feeds it.
     chat: GroupId | Literal["private"] | None = None
     moderator_chat: GroupId
+    welcome: bool = True  # offer the notice in the group when someone joins
 
 
 class TelegramSettings(Settings):

@@ -21,7 +21,7 @@ from telegram.constants import ChatType
 from telegram.error import BadRequest, Conflict, Forbidden, RetryAfter, TelegramError
 
 from monitor import Host, InputError, Message, Setup, Source
-from monitor_telegram.authorship import author, command, own_words, unread
+from monitor_telegram.authorship import author, command, own_words, person, unread
 from monitor_telegram.casework import PAIRING, Casework
 from monitor_telegram.chats import ADMINS, Chats, is_in_group
 from monitor_telegram.consent import AGREE, COMMANDS, Consent
@@ -232,7 +232,8 @@ class TelegramSource(Source):
         return text
 
     def _joined(self, chat: int, users: Sequence[User]) -> None:
-        if (community := self._chats.community(chat)) and any(not user.is_bot for user in users):
+        community = self._chats.community(chat)
+        if community and self.settings.communities[community].welcome and any(map(person, users)):
             self._notices.welcome(chat, community)
 
     async def _left(self, chat: int, user: User) -> None:
