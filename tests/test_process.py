@@ -60,7 +60,7 @@ async def test_a_decline_brings_one_alert_and_no_consent_leaves_no_trace(tmp_pat
 
     (alert,) = telegram.sent_to(MODERATORS)
     assert alert["text"].startswith("Concern: case 1\nMarta, in club")
-    assert "low mood" in alert["text"] or "low self-worth" in alert["text"]
+    assert "sleep trouble" in alert["text"]
     assert query(tmp_path, "SELECT count(*) FROM member") == [(1,)]
     assert dict(query(tmp_path, "SELECT name, seq FROM sqlite_sequence"))["message"] == len(DECLINE)
     kept = bytes_on_disk(tmp_path) + (tmp_path / "log").read_bytes()

@@ -28,11 +28,15 @@ def read_histories(path: Path) -> dict[str, list[Row]]:
     )
 
 
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def refuse_look_alikes(records: Iterable[Record]) -> None:
     """`Ana` and `ana` may be one user or two, and a wrong guess would split or join histories."""
     first: dict[str, Record] = {}
     for record in records:
-        key = unicodedata.normalize("NFKC", record["user"]).casefold().rstrip(".")
+        key = _plain(record["user"])
         other = first.setdefault(key, record)
         if other["user"] != record["user"]:
             raise record.error(
@@ -78,7 +82,7 @@ def one_label_each(records: Iterable[Record]) -> dict[str, Record]:
 
 def label_key(record: Record) -> str:
     """Equal for labels that differ only in how they are spelt, such as `Mild`, `1.0` or `true`."""
-    label = " ".join(record.required("label").casefold().split())
+    label = " ".join(_plain(record.required("label")).split())
     if whole := _WHOLE.fullmatch(label):
         return str(int(whole[1]))
     return str(int(_BINARY[label])) if label in _BINARY else label
