@@ -91,7 +91,7 @@ async def test_both_reviews_show_on_the_case_and_so_does_an_abstention(tmp_path)
     [
         (["1.0", "no", "TRUE", "0"], ["0", "1"]),
         (["10", "2", "3"], ["2", "3", "10"]),
-        (["severe", "Mild", "mild", "mild. ", "Minimum"], ["Minimum", "mild", "severe"]),
+        (["severe", "Mild", "mild", "mild", "mild. ", "Minimum"], ["Minimum", "mild", "severe"]),
         (["moderate", "severe", "not depression"], ["not depression", "moderate", "severe"]),
         (["suicide", "non-suicide"], ["non-suicide", "suicide"]),
         (["anxiety", "none", "depression"], ["none", "anxiety", "depression"]),
