@@ -11,13 +11,13 @@ import numpy as np
 from scipy.stats import binomtest
 
 from monitor import Community, Row, read_gold, read_histories, read_posts
-from monitor.cli.common import fail_on
 from monitor.config import Config
 from monitor.engine.core import Engine, readings
+from monitor.errors import fail_on
 from monitor.files.table import read_table
 from monitor.registry import Registry
 from monitor.replay.cache import default_cache
-from monitor.replay.run import Outcome, read_all, replay
+from monitor.replay.run import Outcome, opened, read_all, replay
 from monitor.results import Reading
 
 SUITE = Path(__file__).parent.parent / "tests" / "behaviour"
@@ -77,7 +77,8 @@ class Bench:
         return [bool(outcome.level) for outcome in self.histories([[text] for text in texts])]
 
     def readings(self, detector: str, texts: Sequence[str]) -> list[Reading]:
-        results = read_all(self.engine, texts, default_cache())
+        with opened(default_cache(), self.engine) as cache:
+            results = read_all(self.engine, texts, cache)
         return [readings(results[text])[detector] for text in texts]
 
 

@@ -93,7 +93,7 @@ def members(run: Bench, data: TestData, rng: random.Random) -> None:
     first = [bool(o.level) and 200 < o.at_message <= 202 + found[o.user] for o in outcomes]
     own = [
         any(
-            o.risks[n] >= DEFAULT_THRESHOLD or run.engine.urgent(o.entries[n]) is not None
+            o.risks[n] >= DEFAULT_THRESHOLD or n + 1 in o.urgent
             for n in range(200, min(202 + found[o.user], o.read))
         )
         for o in outcomes

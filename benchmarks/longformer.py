@@ -65,7 +65,7 @@ def long_context(body: Body, networks: Sequence[Network], test: Part, talk: list
         posts += rng.sample(pool, LONG_HISTORIES // 2)
         gold += [grave] * (LONG_HISTORIES // 2)
     versions = {"Alone": posts} | {
-        name: [compose(post, rng.sample(talk, 600), body.size, room, place) for post in posts]
+        name: [compose(post, rng.sample(talk, 600), body.size, room, place)[0] for post in posts]
         for name, place in (("At the start", 0), ("In the middle", 0.5), ("At the end", 1))
     }
     print()

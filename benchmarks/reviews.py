@@ -9,9 +9,10 @@ from sklearn.metrics import roc_auc_score
 from common import Bench, bench, data_argument, heading, resampled, row
 from monitor import Community, Level, Row, Window
 from monitor.engine.core import Step
+from monitor.errors import fail_on
 from monitor.learn.backbones import Backbones
 from monitor.replay.cache import default_cache
-from monitor.replay.run import arrivals, read_all
+from monitor.replay.run import Run, opened
 from monitor_longformer.detector import Longformer
 from monitor_pgnlc.detector import Pgnlc
 from monitor_policies.evidence import Evidence, EvidenceSettings
@@ -27,11 +28,12 @@ WEIGHTS: list[dict[str, float]] = [
 
 
 def steps(run: Bench, users: Users) -> list[list[Step]]:
-    texts = [row.text for rows in users.values() for row in rows]
-    results = read_all(run.engine, texts, default_cache())
-    return [
-        list(run.engine.decide([arrivals(rows, results, Community())])) for rows in users.values()
-    ]
+    found: dict[str, list[Step]] = {user: [] for user in users}
+    with opened(default_cache(), run.engine) as cache:
+        replay = Run(run.engine, Community(), cache)
+        replay.watch = lambda user, step: found[user].append(step)
+        fail_on(replay.feed_all(users).failures)
+    return list(found.values())
 
 
 def first_alert(history: Sequence[Step], weights: dict[str, float], urgent: bool) -> int | None:

@@ -2,8 +2,10 @@
 
 from common import bench, data_argument, heading, row
 from monitor import Level
-from monitor.replay.decisions import Call
-from monitor.replay.metrics import EDITIONS, Metrics, measure, trivial_baselines
+from monitor.editions import DEFAULT_EDITION, built_in
+from monitor.files.gold import Gold
+from monitor.replay.calls import call_of
+from monitor.replay.metrics import Metrics, measure, trivial_baselines
 
 SYSTEMS: dict[str, dict[str, object]] = {
     "default": {},
@@ -11,7 +13,11 @@ SYSTEMS: dict[str, dict[str, object]] = {
     "`phq9`, `historic`": {"detectors": ["phq9"], "policy": "historic"},
     "`keywords`, `threshold`": {"detectors": ["keywords"], "policy": "threshold"},
 }
-EDITION = EDITIONS["mentalriskes-2023-2"]
+EDITION = built_in()[DEFAULT_EDITION]
+
+
+def as_gold(at_risk: dict[str, bool]) -> Gold:
+    return Gold("binary", ("0", "1"), {user: (not flag, flag) for user, flag in at_risk.items()})
 
 
 def figures(metrics: Metrics, both_labels: bool) -> list[str]:
@@ -33,9 +39,9 @@ def main() -> None:
                     levels = [o.level for o in outcomes if gold[o.user] == label]
                     alerted, urgent = sum(map(bool, levels)), levels.count(Level.URGENT)
                     counts.append(f"{alerted} of {len(levels)} ({urgent})" if levels else "")
-                calls = {o.user: Call(bool(o.level), o.at_message) for o in outcomes}
+                calls = {o.user: call_of(o) for o in outcomes}
                 lines[name].append(
-                    [system, *counts, *figures(measure(calls, gold, EDITION), all(counts))]
+                    [system, *counts, *figures(measure(calls, as_gold(gold), EDITION), all(counts))]
                 )
     heading(
         "Set",
@@ -48,7 +54,7 @@ def main() -> None:
     )
     for name, (_, gold) in streams.items():
         if len(set(gold.values())) == 2:
-            for system, metrics in trivial_baselines(gold, EDITION).items():
+            for system, metrics in trivial_baselines(as_gold(gold), EDITION).items():
                 lines[name].append([system, "", "", *figures(metrics, both_labels=True)])
         for place, line in enumerate(lines[name]):
             row("" if place else name, *line)

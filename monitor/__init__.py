@@ -1,16 +1,27 @@
 """All that a plugin author imports. What needs PyTorch is in `monitor.learn`."""
 
-from monitor.communities import COUNTRIES, Community, Language, crisis_lines
+from monitor.communities import COUNTRIES, LANGUAGES, Community, Language, crisis_lines
 from monitor.detection import Detector, Policy, Settings, Training
 from monitor.errors import DeliveryError, InputError, RetryLaterError, UnreachableError
+from monitor.files.gold import read_gold
 from monitor.files.labelled import read_labelled
-from monitor.files.plain import read_gold, read_histories, read_posts
+from monitor.files.plain import read_histories, read_posts
 from monitor.files.readers import Reader, Row
 from monitor.hookspecs import hookimpl
 from monitor.moderation import Action, Advice, Alert, CaseError, Desk, Moderator
 from monitor.pacing import Allowance
 from monitor.platforms import Host, Message, Notifier, Retention, Setup, Source, Wishes
-from monitor.results import Abstention, Assessment, Decision, Entry, Level, Reading, Window
+from monitor.results import (
+    INDICATORS,
+    Abstention,
+    Assessment,
+    Decision,
+    Entry,
+    Level,
+    Reading,
+    Span,
+    Window,
+)
 from monitor.text import normalise
 from monitor.wording import Phrases
 
@@ -18,6 +29,8 @@ __version__ = "0.2.0"
 
 __all__ = [
     "COUNTRIES",
+    "INDICATORS",
+    "LANGUAGES",
     "Abstention",
     "Action",
     "Advice",
@@ -48,6 +61,7 @@ __all__ = [
     "Settings",
     "Setup",
     "Source",
+    "Span",
     "Training",
     "UnreachableError",
     "Window",

@@ -11,6 +11,7 @@ from monitor.duty import Clock, Hours, Step
 from monitor.results import CommunityKind, Level
 
 Language = Literal["en", "es"]
+LANGUAGES: dict[str, Language] = {"en": "en", "es": "es"}  # to look a code up
 
 _LINES: dict[str, dict[Language, str]] = {
     "US": {

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, PrivateAttr, ValidationError, model_
 
 from monitor.communities import Community
 from monitor.detection import Plugin, Settings
+from monitor.editions import Edition, built_in
 from monitor.errors import InputError, explain
 from monitor.registry import Registry
 
@@ -50,11 +51,17 @@ class EngineSettings(Settings):
     backbone_folder: Path | None = None
 
 
+class ReplaySettings(Settings):
+    cache_folder: Path | None = None
+
+
 class Config(Settings):
     service: ServiceSettings = ServiceSettings()
     retention: RetentionSettings = RetentionSettings()
     engine: EngineSettings = EngineSettings()
     communities: dict[str, Community] = Field(default_factory=dict)
+    replay: ReplaySettings = ReplaySettings()
+    editions: dict[str, Edition] = Field(default_factory=dict)
     plugins: dict[str, dict[str, Any]] = Field(default_factory=dict)
     _file: Path = PrivateAttr(Path("config.toml"))
 
@@ -105,9 +112,17 @@ class Config(Settings):
     def community(self, name: str) -> Community:
         return self.communities.get(name) or Community()
 
+    def edition(self, name: str) -> Edition:
+        known = built_in() | {own.lower(): edition for own, edition in self.editions.items()}
+        if name.lower() not in known:
+            raise InputError(f"there is no edition {name!r}; known: {', '.join(known)}")
+        return known[name.lower()]
+
     def settings_for(self, plugin: type[Plugin]) -> Settings:
         try:
-            settings = plugin.settings_model.model_validate(self.plugins.get(plugin.name, {}))
+            settings = plugin.settings_model.model_validate(
+                self.plugins.get(plugin.name, {}), context={"path": self.path}
+            )
         except ValidationError as error:
             raise InputError(f"{self._file}: {explain(error, 'plugins', plugin.name)}") from None
         paths = {key: self.path(value) for key, value in settings if isinstance(value, Path)}

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from monitor.errors import InputError
-from monitor.results import Abstention, Assessment, Decision, Reading, Window
+from monitor.results import Abstention, Assessment, Decision, Reading, Span, Window
 
 if TYPE_CHECKING:
+    from monitor.files.labelled import ReadMessages, Sample
     from monitor.learn.backbones import Backbones
 
 
@@ -43,6 +44,14 @@ class Training:
     progress: Callable[[str], None]
     dev: Path | None = None  # labelled data for early stopping
     mildest: str | None = None  # the class that a score of 0 stands for
+    gold_column: str | None = None
+    read_messages: "ReadMessages | None" = None  # in any format that an installed reader knows
+
+    def samples(self) -> list["Sample"]:
+        """The posts or histories of `data`, each with the row that gives its label."""
+        from monitor.files.labelled import read_samples  # which itself needs this module
+
+        return read_samples(self.data, self.gold, self.gold_column, self.read_messages)
 
 
 class Detector(Plugin):
@@ -53,6 +62,11 @@ class Detector(Plugin):
     reviews: ClassVar[bool] = False
     # A better judge of urgency. Where that detector has read a message, this one raises nothing.
     defers_to: ClassVar[str | None] = None
+
+    @classmethod
+    def follows(cls, settings: Any) -> int | None:
+        """With a number, it reads nothing: `review` of that many latest texts is its assessment."""
+        return None
 
     def load(self, backbones: "Backbones") -> None:
         """Load models. Called in the worker, before anything else."""
@@ -73,6 +87,10 @@ class Detector(Plugin):
         """Assess a member from their most telling messages, oldest first. None abstains."""
         raise NotImplementedError
 
+    def mark(self, text: str) -> Sequence[Span] | None:
+        """Where a text's telling words are. With None, they are found by leaving some out."""
+        return None
+
     def train(self, training: Training) -> None:
         """Fit a model and write it to `training.out`."""
         raise InputError(f"{self.name} has nothing to train")
@@ -80,6 +98,10 @@ class Detector(Plugin):
 
 class Policy(Plugin):
     """Decides whether the evidence is enough for `concern`. The engine itself raises `urgent`."""
+
+    # True if it has a `threshold` that does nothing but say from which risk there is concern.
+    # A comparison then tries all thresholds in one pass.
+    cuts_risk: ClassVar[bool] = False
 
     @property
     def lookback(self) -> int:

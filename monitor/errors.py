@@ -1,6 +1,7 @@
 """Errors that are meant for people, and a safe way to speak of all others."""
 
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -43,3 +44,10 @@ def explain(error: ValidationError, *within: str) -> str:
         cause = "unknown setting" if item["type"] == "extra_forbidden" else item["msg"]
         causes.append(f"{place}: {cause.removeprefix('Value error, ')}".removeprefix(": "))
     return "; ".join(causes)
+
+
+def fail_on(failures: Mapping[str, int]) -> None:
+    """A failure is never "no risk", so results that lack something must not pass for whole."""
+    if failures:
+        causes = "; ".join(f"{cause} ({count:,} messages)" for cause, count in failures.items())
+        raise InputError(f"the results are incomplete: {causes}")

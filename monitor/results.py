@@ -4,9 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 
 CommunityKind = Literal["general", "support"]
+Span = tuple[int, int]  # where some words start and end in a text
+# The nine items of the PHQ-9, as detectors name their signals and labelled files their columns.
+INDICATORS = (
+    "interest",
+    "mood",
+    "sleep",
+    "energy",
+    "appetite",
+    "self_worth",
+    "concentration",
+    "movement",
+    "self_harm",
+)
 
 
 class Level(IntEnum):
@@ -55,6 +68,11 @@ class Abstention:
 Review = Assessment | Abstention
 
 
+def review_from(fields: Mapping[str, Any]) -> Review:
+    """The inverse of `asdict`."""
+    return Assessment(**fields) if "score" in fields else Abstention(**fields)
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """A message as a policy sees it."""
@@ -64,11 +82,11 @@ class Entry:
     digest: str  # equal for messages that say the same thing
     readings: Mapping[str, Reading]  # by detector; one that abstained or failed is absent
     judged: bool = False  # a moderator has given a verdict since it arrived
+    score: float = field(init=False)  # the highest that any detector gave it
 
-    @property
-    def score(self) -> float:
-        """The highest score that any detector gave it."""
-        return max((reading.score for reading in self.readings.values()), default=0.0)
+    def __post_init__(self) -> None:
+        highest = max((reading.score for reading in self.readings.values()), default=0.0)
+        object.__setattr__(self, "score", highest)
 
 
 @dataclass(frozen=True, slots=True)

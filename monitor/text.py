@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 MAX_TEXT_CHARS = 100_000  # over twice the longest post that Reddit allows
 
@@ -33,6 +34,28 @@ def normalise(text: str) -> str:
     text = _DISGUISED_LETTER.sub(lambda match: _LETTERS[match[0]], text)
     lines = (" ".join(line.split()) for line in _STRETCHED.sub(r"\1\1\1", text).splitlines())
     return "\n".join(line for line in lines if line)
+
+
+def plain_words(text: str, also: str = "") -> str:
+    """Words between single spaces, so that `Don't` and `dont`, `self-harm` and `self harm` meet."""
+    return " ".join(re.findall(rf"[\w{also}]+", normalise(text).replace("'", "")))
+
+
+def terms_pattern(terms: Iterable[str]) -> re.Pattern[str]:
+    """Finds whole terms in `plain_words`. A `*` stands for the rest of a word."""
+    split = (re.split(r"\*+", plain_words(term, "*")) for term in terms)
+    options = "|".join(r"\w*".join(map(re.escape, parts)) for parts in split)
+    return re.compile(rf"\b(?:{options or '(?!)'})\b")
+
+
+def marked(text: str, spans: Iterable[Sequence[int]]) -> list[tuple[str, bool]]:
+    """The text in parts, each with whether it is marked. So is a space between two that are."""
+    parts, done = [], 0
+    for start, end in spans:
+        gap = text[done:start]
+        parts += [(gap, bool(done) and gap.isspace()), (text[start:end], True)]
+        done = end
+    return [*parts, (text[done:], False)]
 
 
 def pieces(text: str) -> list[str]:

@@ -18,6 +18,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+SLOW = ("test_process", "test_training", "test_longformer", "test_conformance", "test_wheel")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files first, so that neither worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.stem not in SLOW)
+
+
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     path = tmp_path / "cache" / "readings.db"

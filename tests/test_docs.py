@@ -5,20 +5,32 @@ import re
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from harness import parse_csv
 from monitor import Community, hookspecs
 from monitor.cli import build
-from monitor.config import EngineSettings, RetentionSettings, ServiceSettings
+from monitor.config import EngineSettings, ReplaySettings, RetentionSettings, ServiceSettings
 from monitor.duty import Step
+from monitor.editions import Edition
 from monitor.registry import Registry
 from monitor.web.api import routes
 from monitor_longformer.settings import Recipe as LongformerRecipe
 from monitor_pgnlc.settings import Recipe as PgnlcRecipe
+from monitor_phq9.detector import Recipe as Phq9Recipe
+from monitor_symptoms.settings import Recipe as SymptomsRecipe
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/model/*.md")]
 DOCS = "\n".join(page.read_text() for page in PAGES)
+
+
+def commands(name, command):
+    yield name
+    for option in command.params:
+        yield from (spelt for spelt in option.secondary_opts or option.opts if "--" in spelt)
+    for word, below in getattr(command, "commands", {}).items():
+        yield from commands(f"{name} {word}", below)
 
 
 def test_everything_is_documented():
@@ -32,16 +44,17 @@ def test_everything_is_documented():
         Step,
         PgnlcRecipe,
         LongformerRecipe,
+        SymptomsRecipe,
+        Phq9Recipe,
+        ReplaySettings,
+        Edition,
     ]
     built_in = {path.name for path in ROOT.glob("plugins/*")}
     models += [cls.settings_model for cls in plugins if cls.__module__.split(".")[0] in built_in]
     wanted = [
         *(f"`{name}(" for name in dir(hookspecs) if name.startswith("register_")),
         *(f"`{key}" for model in models for key in model.model_fields),
-        *(
-            f"monitor {command.callback.__name__}"
-            for command in build(registry).registered_commands
-        ),
+        *commands("monitor", get_command(build(registry))),
         *(f"{route.method} {re.sub(r':.*}', '}', route.path)}" for route in routes),
     ]
     assert [name for name in wanted if name not in DOCS] == []

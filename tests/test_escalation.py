@@ -44,6 +44,7 @@ async def test_the_chain_follows_duty_survives_a_restart_and_repeats_until_claim
         assert taken(service.inbox) == ["team"]
         await service.after(minutes=6)
         assert taken(service.inbox) == ["ana"]
+        await service.service.check_chains()
         assert list(service.service.health.problems) == ["chain of club, step 3"]
     async with live(tmp_path, **tables) as service:
         spare, heard = service.service.notifiers["spare"].plugin, []

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from harness import write_csv
 from monitor import InputError, Row, read_gold, read_histories, read_labelled
-from monitor.files.plain import as_text, from_text
+from monitor.files.cells import as_text, from_text
 
 FIRST, SECOND = datetime(2026, 1, 2, 18, 30, tzinfo=UTC), datetime(2026, 1, 31, 9, tzinfo=UTC)
 CLEAN = {"ana": [Row("ana", FIRST, "hola, qué tal"), Row("ana", SECOND, "adiós")]}

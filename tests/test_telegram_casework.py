@@ -214,3 +214,13 @@ async def test_the_safety_net_is_for_those_who_asked_when_nobody_answers(
         for minutes in (16, 40):
             await service.after(minutes=minutes)
     assert ["116 123" in m["text"] for m in telegram.sent_to(501, "You asked me")] == [True] * sent
+
+
+async def test_the_safety_net_is_spread_again_when_a_claim_lapses(tmp_path, telegram):
+    async with live(tmp_path, plugins=telegram.table()) as service:
+        await tap(telegram, MIA, await alerted(telegram, "safety net"), "Claim")
+        await service.after(hours=12)
+        assert (await service.cases())[0]["status"] == "open"
+        assert not telegram.sent_to(501, "You asked me")
+        await service.after(hours=12, minutes=16)
+    assert len(telegram.sent_to(501, "You asked me")) == 1

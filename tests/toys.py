@@ -1,8 +1,10 @@
 """Tiny plugins, well and badly behaved. The worker process imports them from here."""
 
 import asyncio
+import json
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from monitor import (
@@ -111,11 +113,75 @@ class Reviewer(Detector):
     settings_model = ToySettings
     reviews = True
 
+    def version(self):
+        return "1"
+
     def review(self, texts):
         _log(self.settings, texts)
         while self.settings.flag and self.settings.flag.exists():
             time.sleep(0.01)
         return Assessment(min(len(texts) / 3, 1))
+
+
+class Parrot(Detector):
+    """Learns by heart which label each first word goes with."""
+
+    name = "parrot"
+
+    class settings_model(Settings):  # noqa: N801
+        model: Path | None = None
+
+    def train(self, training):
+        training.out.mkdir()
+        seen = {t.split()[0]: s.labelled["label"] for s in training.samples() for t in s.texts}
+        (training.out / "seen.json").write_text(json.dumps(seen))
+
+    def read(self, texts):
+        seen = json.loads((self.settings.model / "seen.json").read_text())
+        return [Reading(float(seen.get(text.split()[0], 0))) for text in texts]
+
+
+class Sorter(Number):
+    """The score goes to the class that ends the latest message: a or d."""
+
+    name = "sorter"
+
+    def _read(self, text):
+        return replace(super()._read(text), label="anxiety" if text.endswith("a") else "depression")
+
+    def assess(self, readings):
+        last = readings[-1]
+        classes = {"none": 1 - last.score, "anxiety": 0, "depression": 0, last.label: last.score}
+        return Assessment(last.score, classes=classes)
+
+
+class Follower(Detector):
+    name = "follower"
+    settings_model = ToySettings
+
+    @classmethod
+    def follows(cls, settings):
+        return 2
+
+    def version(self):
+        return "1"
+
+    def review(self, texts):
+        _log(self.settings, texts)
+        return Assessment(sum(text.endswith(".") for text in texts) / 2)
+
+
+class Third(Policy):
+    """Its threshold does not simply cut its risk."""
+
+    name = "third"
+
+    class settings_model(Settings):  # noqa: N801
+        threshold: float = 0.5
+
+    def decide(self, window):
+        signs = sum(entry.score >= self.settings.threshold for entry in window.entries)
+        return Decision(Level(signs >= 3), window.assessments["number"][0].score)
 
 
 class Stuck(Policy):
@@ -177,13 +243,14 @@ class Lines(Reader):
 
 @hookimpl
 def register_detectors(register):
-    for detector in (Number, Deferring, Unruly, Unloadable, Reviewer):
+    for detector in (Number, Deferring, Unruly, Unloadable, Reviewer, Parrot, Sorter, Follower):
         register(detector)
 
 
 @hookimpl
 def register_policies(register):
     register(Stuck)
+    register(Third)
 
 
 @hookimpl

@@ -7,12 +7,16 @@ from collections.abc import Sequence
 import typer
 
 from monitor.cli import (
+    cache,
     calibrate,
+    compare,
     demo,
     evaluate,
     init,
+    label,
     plugins,
     replay,
+    rounds,
     run,
     score,
     setup,
@@ -39,14 +43,19 @@ def build(registry: Registry) -> typer.Typer:
         team.invite,
         team.moderators,
         demo.demo,
-        plugins.plugins,
         score.score,
         replay.replay,
         evaluate.evaluate,
+        compare.compare,
+        rounds.compete,
+        rounds.serve_rounds,
+        cache.cache,
         train.train,
         calibrate.calibrate,
     ):
         app.command()(command)
+    app.add_typer(plugins.app, name="plugins")
+    app.add_typer(label.app, name="label")
     registry.call("register_commands", app)
     return app
 

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.common import ConfigOption, fail_on, load, print_table, progress_bars
-from monitor.errors import InputError
-from monitor.files.plain import check_same_users, read_gold
+from monitor.cli.common import ConfigOption, load, print_table, progress_bars
+from monitor.errors import InputError, fail_on
+from monitor.files.gold import read_gold
+from monitor.files.plain import check_same_users
 
 if TYPE_CHECKING:
     from monitor.config import Config
@@ -33,7 +34,8 @@ def calibrate(
     from monitor.engine.core import Engine
     from monitor.replay import run
     from monitor.replay.budget import Budget, peak, span
-    from monitor.replay.cache import default_cache
+    from monitor.replay.cache import cache_file
+    from monitor.replay.corpus import load_messages
 
     settings, registry = load(context, config)
     wanted = Budget.parse(budget)
@@ -43,7 +45,7 @@ def calibrate(
     own = settings.community(community or "")
     current = own.threshold or dict(settings.settings_for(policy))["threshold"]
     if messages:
-        users = run.load_messages(messages, settings, registry)
+        users = load_messages(messages, settings, registry).users
         at_risk = read_gold(gold) if gold else dict.fromkeys(users, False)
         check_same_users(users, messages, at_risk, gold or messages)
     elif community and config:
@@ -52,17 +54,18 @@ def calibrate(
         raise InputError("name a file of messages, or --config and --community for stored readings")
     with Engine(settings, registry) as engine, progress_bars() as progress:
         if messages:
-            result = run.replay(engine, users, own, default_cache(), progress)
+            result = run.replay(engine, users, own, cache_file(settings), progress)
         else:
-            result = run.decide_all(engine, members, progress)
+            result = run.Run(engine, own)
+            result.decide(members, progress)
     fail_on(result.failures)
 
     fine = [outcome for outcome in result.outcomes if not at_risk[outcome.user]]
-    controls = [peak(outcome.entries, outcome.risks, wanted.length) for outcome in fine]
+    controls = [peak(outcome.times, outcome.risks, wanted.length) for outcome in fine]
     cases = [max(outcome.risks) for outcome in result.outcomes if at_risk[outcome.user]]
     _show_trade_off(wanted, current, controls, cases)
     threshold = wanted.threshold(controls)
-    covered = span([outcome.entries for outcome in fine])
+    covered = span([outcome.times for outcome in fine])
     if threshold is None:
         raise InputError(
             f"too little data to promise {wanted}: that takes {wanted.members_needed:,} members "

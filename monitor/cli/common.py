@@ -14,9 +14,8 @@ from monitor.registry import Registry
 if TYPE_CHECKING:
     from monitor.config import Config
 
-DEFAULT_EDITION = "mentalriskes-2023-2"
-
 ConfigOption = Annotated[Path | None, typer.Option("--config", help="A config.toml.")]
+SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes all chance.")]
 EditionOption = Annotated[str, typer.Option(help="Whose constants the metrics use.")]
 
 
@@ -31,16 +30,6 @@ def load_own(context: typer.Context, file: Path | None) -> tuple["Config", Regis
     if file is None and not Path("config.toml").exists():
         raise InputError("no config.toml here; make one with `monitor init DIR`, or pass --config")
     return load(context, file or Path("config.toml"))
-
-
-def with_model(config: "Config", registry: Registry, name: str, folder: Path) -> "Config":
-    if name not in config.engine.detectors:
-        raise InputError(f"--model names {name!r}, which is not among the detectors that run")
-    if "model" not in registry.detectors[name].settings_model.model_fields:
-        raise InputError(f"{name} takes no model")
-    if not folder.is_dir():
-        raise InputError(f"{folder}: not a folder written by `monitor train`")
-    return config.with_plugin(name, model=folder.absolute())
 
 
 def note(text: str) -> None:
@@ -58,7 +47,7 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
         def show(activity: str, done: int, total: int) -> None:
             if activity not in tasks:
                 tasks[activity] = bars.add_task(activity, total=total)
-            bars.update(tasks[activity], completed=done)
+            bars.update(tasks[activity], completed=done, total=total)
 
         yield show
 
@@ -75,14 +64,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 def print_metrics(systems: Mapping[str, Mapping[str, float | None]]) -> None:
     rows = [
-        [name, *("-" if m[name] is None else f"{m[name]:.3f}" for m in systems.values())]
+        [name, *("-" if m.get(name) is None else f"{m[name]:.3f}" for m in systems.values())]
         for name in next(iter(systems.values()))
     ]
     print_table(["metric", *systems], rows)
-
-
-def fail_on(failures: Mapping[str, int]) -> None:
-    """A failure is never "no risk", so results that lack something must not pass for whole."""
-    if failures:
-        causes = "; ".join(f"{cause} ({count:,} messages)" for cause, count in failures.items())
-        raise InputError(f"the results are incomplete: {causes}")

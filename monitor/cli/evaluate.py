@@ -4,27 +4,49 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.common import DEFAULT_EDITION, ConfigOption, EditionOption, load, print_metrics
-from monitor.files.plain import check_same_users, read_gold
+from monitor.cli import options
+from monitor.cli.common import ConfigOption, load, note, print_metrics
+from monitor.editions import DEFAULT_EDITION
+from monitor.files.plain import check_same_users
+
+_NEEDS = {
+    "soft": "a column `estimate` or `score`",
+    "classes": "a column `class`",
+    "shares": "a column for each class",
+}
 
 
 def evaluate(
     context: typer.Context,
     decisions: Annotated[Path, typer.Argument(help="A table `user,alert,at_message`.")],
-    gold: Annotated[Path, typer.Option(help="A table `user,label`.")],
-    edition: EditionOption = DEFAULT_EDITION,
+    gold: Annotated[Path, options.GOLD],
+    gold_column: options.GoldColumn = None,
+    mildest: options.Mildest = None,
+    edition: options.Edition = DEFAULT_EDITION,
+    rankings: Annotated[
+        Path | None, typer.Option(help="For eRisk; by default, the one beside a decisions.csv.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     config: ConfigOption = None,
 ) -> None:
     """Measure any system's decisions."""
-    from monitor.replay.decisions import read_decisions
-    from monitor.replay.metrics import edition_named, measure, trivial_baselines
+    from monitor.replay.corpus import load_gold
+    from monitor.replay.decisions import DECISIONS, RANKINGS, read_decisions, with_rankings
+    from monitor.replay.metrics import measure, trivial_baselines
 
-    load(context, config)
-    constants = edition_named(edition)
-    labels = read_gold(gold)
+    constants = load(context, config)[0].edition(edition)
+    labels = load_gold(gold, constants, gold_column, mildest)
     calls = read_decisions(decisions, labels)
-    check_same_users(calls, decisions, labels, gold)
+    check_same_users(calls, decisions, labels.shares, gold)
+    first = next(iter(calls.values()))
+    if labels.kind in _NEEDS and not (first.label or first.shares or first.estimate is not None):
+        note(
+            f"only alerts are measured: for this gold file, {decisions} needs {_NEEDS[labels.kind]}"
+        )
+    beside = decisions.with_name(RANKINGS)
+    rankings = rankings or (beside if decisions.name == DECISIONS and beside.exists() else None)
+    if rankings and constants.ranked_after:
+        calls = with_rankings(calls, decisions, rankings, constants.ranked_after)
     measured = measure(calls, labels, constants)
     if as_json:
         print(json.dumps(measured, indent=2))

@@ -1,84 +1,59 @@
-import json
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from monitor.cli.common import (
-    DEFAULT_EDITION,
-    ConfigOption,
-    EditionOption,
-    fail_on,
-    load,
-    print_metrics,
-    progress_bars,
-    with_model,
-)
-from monitor.errors import InputError
-from monitor.files.plain import check_same_users, read_gold
+from monitor.cli import options
+from monitor.cli.common import ConfigOption, SeedOption, load, print_metrics, progress_bars
+from monitor.editions import DEFAULT_EDITION
+from monitor.errors import fail_on
 from monitor.results import Level
 
 
 def replay(
     context: typer.Context,
-    messages: Annotated[Path, typer.Argument(help="A table `user,time,text`.")],
-    out: Annotated[Path, typer.Option(help="The folder for the results.")],
-    gold: Annotated[Path | None, typer.Option(help="A table `user,label`.")] = None,
+    messages: options.Messages,
+    out: options.Out,
+    gold: Annotated[Path | None, options.GOLD] = None,
+    gold_column: options.GoldColumn = None,
+    mildest: options.Mildest = None,
     detector: Annotated[list[str] | None, typer.Option(help="Repeat it for several.")] = None,
-    model: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=DIR", help="A trained model.")
-    ] = None,
-    policy: Annotated[str | None, typer.Option(help="See `monitor plugins`.")] = None,
-    community: Annotated[str | None, typer.Option(help="Use this community's settings.")] = None,
+    model: options.Models = None,
+    policy: Annotated[str | None, typer.Option(help="Such as 'historic latest=2'.")] = None,
+    community: options.Community = None,
     whole_history: Annotated[
         bool, typer.Option("--whole-history", help="Lift the window's bounds.")
     ] = False,
-    cache: Annotated[bool, typer.Option(help="Reuse readings from earlier runs.")] = True,
-    edition: EditionOption = DEFAULT_EDITION,
+    research: options.Research = False,
+    cache: options.Cache = True,
+    edition: options.Edition = DEFAULT_EDITION,
+    show_text: options.ShowText = False,
+    seed: SeedOption = 0,
     config: ConfigOption = None,
 ) -> None:
     """Run past messages through the service's engine, and measure its decisions."""
-    from monitor.engine.core import Engine
-    from monitor.replay import decisions, metrics, run
-    from monitor.replay.cache import default_cache
+    from monitor.replay.corpus import load_corpus
+    from monitor.replay.metrics import trivial_baselines
+    from monitor.replay.study import only, studied
+    from monitor.replay.systems import systems_of
 
     settings, registry = load(context, config)
-    settings = settings.with_engine(
-        detectors=detector or settings.engine.detectors, policy=policy or settings.engine.policy
+    named = ["+".join(detector)] if detector else [], [policy] if policy else []
+    models, constants = options.models_of(model), settings.edition(edition)
+    system = only(
+        systems_of(settings, registry, *named, models, community, research, whole_history)
     )
-    if whole_history:
-        settings = settings.with_engine(window_messages=10**9, window_days=36500)
-    for pair in model or ():
-        name, equals, folder = pair.partition("=")
-        if not equals:
-            raise InputError("write --model as NAME=DIR")
-        settings = with_model(settings, registry, name, Path(folder).expanduser())
-    if community and community not in settings.communities:
-        raise InputError(f"the config has no [communities.{community}]")
-    constants = metrics.edition_named(edition)
-    engine = Engine(settings, registry)
-    users = run.load_messages(messages, settings, registry)
-    labels = read_gold(gold) if gold else {}
-    if gold:
-        check_same_users(users, messages, labels, gold)
+    corpus = load_corpus(messages, settings, registry, gold, constants, gold_column, mildest)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-    with engine, progress_bars() as progress:
-        cache_file = default_cache() if cache else None
-        result = run.replay(
-            engine, users, settings.community(community or ""), cache_file, progress
-        )
-    decisions.write_decisions(out, result.outcomes)
-    (out / "metrics.json").unlink(missing_ok=True)  # an earlier run's would pass for this one's
-    levels = Counter(outcome.level for outcome in result.outcomes)
+    with progress_bars() as progress:
+        study = studied(system, corpus, constants, cache, show_text, seed, progress)
+    study.save(out)
+    levels = Counter(outcome.level for outcome in study.outcomes)
     print(
-        f"{len(users):,} users: {levels[Level.URGENT]:,} urgent, "
+        f"{len(corpus.users):,} users: {levels[Level.URGENT]:,} urgent, "
         f"{levels[Level.CONCERN]:,} concern. Results are in {out}."
     )
-    if gold:
-        calls = {o.user: decisions.Call(bool(o.level), o.at_message) for o in result.outcomes}
-        measured = metrics.measure(calls, labels, constants)
-        (out / "metrics.json").write_text(json.dumps(measured, indent=2) + "\n", "utf-8")
-        print_metrics({"this run": measured} | metrics.trivial_baselines(labels, constants))
-    fail_on(result.failures)
+    if corpus.gold:
+        print_metrics({"this run": study.metrics} | trivial_baselines(corpus.gold, constants))
+    fail_on(study.failures)

@@ -19,7 +19,8 @@ def run(
     """Run the service. Without --config it uses ./config.toml."""
     import asyncio
 
-    from monitor.app import run_until_stopped, serving
+    from monitor.app import serving
+    from monitor.running import run_until_stopped
     from monitor.store import accounts
 
     settings, registry = load_own(context, config)

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.common import ConfigOption, fail_on, load, progress_bars, with_model
-from monitor.files.plain import as_text
+from monitor.cli.common import ConfigOption, load, progress_bars
+from monitor.errors import fail_on
+from monitor.files.cells import as_text
 from monitor.files.table import read_table
 from monitor.results import Reading
 
@@ -22,6 +23,7 @@ def score(
     """Score each row on its own, and print CSV."""
     from monitor.engine.core import Engine
     from monitor.replay.run import failures, read_all
+    from monitor.replay.systems import with_model
 
     settings, registry = load(context, config)
     settings = settings.with_engine(detectors=[detector])

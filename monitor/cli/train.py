@@ -3,9 +3,11 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.common import ConfigOption, load, note
+from monitor.cli import options
+from monitor.cli.common import ConfigOption, SeedOption, load, note
 from monitor.detection import Training
 from monitor.errors import InputError
+from monitor.files.readers import Histories
 from monitor.learn.backbones import Backbones
 
 
@@ -16,18 +18,37 @@ def train(
     out: Annotated[Path, typer.Option(help="The folder for the model.")],
     gold: Annotated[Path | None, typer.Option(help="By default, gold.csv beside DATA.")] = None,
     dev: Annotated[Path | None, typer.Option(help="For early stopping; else 15% of DATA.")] = None,
-    mildest: Annotated[str | None, typer.Option(help="The class that shows no signs.")] = None,
+    gold_column: options.GoldColumn = None,
+    mildest: options.Mildest = None,
     backbone: Annotated[str | None, typer.Option(help="Another hub name or folder.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes all chance.")] = 0,
+    seed: SeedOption = 0,
     config: ConfigOption = None,
 ) -> None:
     """Fit a detector to labelled data."""
+    from monitor.replay.corpus import load_messages
+
     settings, registry = load(context, config)
     cls = registry.detectors[detector]
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: not a folder")
     backbones = Backbones(settings.backbone_folder)
+
+    def read_messages(path: Path) -> Histories:
+        return load_messages(path, settings, registry).users
+
     cls(settings.settings_for(cls)).train(
-        Training(data, gold, out, seed, backbone, backbones, note, dev, mildest)
+        Training(
+            data,
+            gold,
+            out,
+            seed,
+            backbone,
+            backbones,
+            note,
+            dev,
+            mildest,
+            gold_column,
+            read_messages,
+        )
     )
     print(f"Wrote {out}. Use it with: monitor replay --model {detector}={out} ...")

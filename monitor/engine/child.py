@@ -14,7 +14,7 @@ from typing import Any
 from monitor.detection import Detector, Policy
 from monitor.errors import InputError, describe
 from monitor.learn.backbones import Backbones
-from monitor.results import Abstention, Assessment, Decision, Level, Reading, Review, Window
+from monitor.results import Abstention, Assessment, Decision, Level, Reading, Review, Span, Window
 
 MAX_NAME_CHARS = 64  # of a signal or label, which keeps a message's text out of them
 MAX_SIGNALS = 256
@@ -76,7 +76,14 @@ def _review(value: Any) -> Review:
     return _assessment(value)
 
 
-def _decision(value: Any, window: Window) -> Decision:
+def _spans(value: Any, length: int) -> list[Span]:
+    spans = sorted((int(start), int(end)) for start, end in value)
+    edges = [0, *(edge for span in spans for edge in span), length]
+    _require(edges == sorted(edges), "marks that overlap, or lie outside the text")
+    return spans
+
+
+def checked_decision(value: Any, window: Window) -> Decision:
     _require(isinstance(value, Decision), "not a Decision")
     _require(value.level in (Level.NONE, Level.CONCERN), "a level other than none or concern")
     if value.messages:
@@ -93,8 +100,8 @@ def _decision(value: Any, window: Window) -> Decision:
 class Runner:
     """Each method but `load` takes a list of jobs and gives one result for each."""
 
-    def __init__(self) -> None:
-        self._plugins: dict[str, Any] = {}
+    def __init__(self, plugins: Mapping[str, Any] | None = None) -> None:
+        self._plugins = dict(plugins or {})
         self._backbones: Backbones | None = None
 
     def load(self, key: str, pickled: bytes, folder: Path | None) -> str | int | Failure | None:
@@ -126,8 +133,11 @@ class Runner:
     def review(self, key: str, sets: list[list[str]]) -> list[Review]:
         return [_review(self._plugins[key].review(texts)) for texts in sets]
 
+    def mark(self, key: str, texts: list[str]) -> list[list[Span]]:
+        return [_spans(self._plugins[key].mark(text) or (), len(text)) for text in texts]
+
     def decide(self, key: str, windows: list[Window]) -> list[Decision]:
-        return [_decision(self._plugins[key].decide(window), window) for window in windows]
+        return [checked_decision(self._plugins[key].decide(window), window) for window in windows]
 
 
 def main() -> None:

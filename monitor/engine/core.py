@@ -9,17 +9,19 @@ from typing import Self
 from monitor import __version__
 from monitor.config import Config
 from monitor.engine.child import Failure
-from monitor.engine.history import History, advance, telling, younger
+from monitor.engine.history import History, advance, telling, text_key, younger
+from monitor.engine.reviews import Reviews
 from monitor.engine.worker import Guest, Worker
 from monitor.errors import InputError
 from monitor.health import Health
 from monitor.registry import Registry
-from monitor.results import Assessment, Decision, Entry, Level, Reading, Review, Window
+from monitor.results import Assessment, Decision, Entry, Level, Reading, Review, Span, Window
 
 # A batch this size takes a few seconds on two cores, which bounds an urgent message's wait.
 BATCH_MESSAGES = 256
 BATCH_CHARS = 20_000
 STEPS_PER_CALL = 200
+WHOLE_HISTORY = 10**9
 # Marks a review made when the cheap evidence was enough. While it stays so, another would only
 # cost seconds for each further message of someone who writes a great deal.
 SETTLED = "settled "
@@ -37,6 +39,7 @@ class Step:
     assessments: dict[str, tuple[Assessment, ...]] = field(default_factory=dict)
     reviews: Mapping[str, Review] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # plugin: reason
+    urgent: Decision | None = None
     risk: float = 0.0  # the policy's own score, which an urgent message does not change
     decision: Decision = field(default_factory=lambda: Decision(Level.NONE, 0.0))
 
@@ -44,6 +47,15 @@ class Step:
     def opinions(self) -> dict[str, Assessment]:
         """The reviews that did not abstain."""
         return {name: r for name, r in self.reviews.items() if isinstance(r, Assessment)}
+
+    def take(self, guest: Guest, result: Review | Failure) -> None:
+        """The detector's next assessment. After a failure, none of its others count."""
+        name = guest.cls.name
+        if isinstance(result, Failure):
+            self.failures[guest.key] = result.reason
+            self.assessments.pop(name, None)
+        elif isinstance(result, Assessment) and guest.key not in self.failures:
+            self.assessments[name] = (*self.assessments.get(name, ()), result)
 
 
 def readings(results: Mapping[str, Reading | Failure | None]) -> dict[str, Reading]:
@@ -66,24 +78,52 @@ class Engine:
     """Blocks while the worker runs; the service calls it from a thread of its own."""
 
     def __init__(
-        self, config: Config, registry: Registry, health: Health | None = None, review: bool = True
+        self,
+        config: Config,
+        registry: Registry,
+        health: Health | None = None,
+        review: bool = True,
+        research: bool = False,
     ) -> None:
-        """With `review` off, costly detectors read every message like the others."""
-        self.settings = config.engine
-        self._text_age = timedelta(days=config.retention.text_days)
+        """With `review` off, costly detectors read every message like the others.
+
+        With `research`, nothing is forgotten, and only the policy raises an alert.
+        """
+        if research:
+            config = config.with_engine(window_messages=WHOLE_HISTORY, window_days=36500)
+        self.settings, self._research = config.engine, research
+        self._text_age = timedelta(days=36500 if research else config.retention.text_days)
         self._worker = Worker(config.backbone_folder, health or Health())
+        self.reviews = Reviews(self._worker, self._deadline)
+        self.least_lookback = 0  # for whoever wants assessments that the policy does not
+        self.guests: dict[str, Guest] = {}
         self.readers: dict[str, Guest] = {}
         self.reviewers: dict[str, Guest] = {}
-        self._defers_to: dict[str, str | None] = {}
-        for name in self.settings.detectors:
-            cls = registry.detectors[name]
-            guest = self._worker.add("detector", cls, config.settings_for(cls))
-            (self.reviewers if review and cls.reviews else self.readers)[name] = guest
-            self._defers_to[name] = cls.defers_to
+        self.followers: dict[str, int] = {}  # how many of the latest texts each assesses
+        classes = [registry.detectors[name] for name in self.settings.detectors]
+        for cls in classes:
+            settings = config.settings_for(cls)
+            guest = self.guests[cls.name] = self._worker.add("detector", cls, settings)
+            if review and (latest := cls.follows(settings)):
+                self.followers[cls.name] = latest
+            else:
+                (self.reviewers if review and cls.reviews else self.readers)[cls.name] = guest
+        if research and not self.readers:
+            self.followers |= dict.fromkeys(self.reviewers, WHOLE_HISTORY)
+            self.reviewers = {}
+        self._defers_to = {cls.name: cls.defers_to for cls in classes}
         # With no cheap detector there is no cheap evidence to wait for.
-        self.review_floor = self.settings.review_floor if self.readers else 0.0
-        policy = registry.policies[self.settings.policy]
+        self._review_floor = self.settings.review_floor if self.readers else 0.0
+        self.use_policy(config, registry)
+
+    def use_policy(self, config: Config, registry: Registry) -> None:
+        policy = registry.policies[config.engine.policy]
         self._policy = self._worker.add("policy", policy, config.settings_for(policy))
+
+    @property
+    def text_floor(self) -> float | None:
+        """The score from which a message's text is needed after it has been read."""
+        return 0.0 if self.followers else self._review_floor if self.reviewers else None
 
     def __enter__(self) -> Self:
         self.start()
@@ -95,22 +135,30 @@ class Engine:
     def start(self) -> None:
         """Load every plugin. Some may fail, but with no detector there is nothing to run."""
         try:
-            guests = [*self.readers.values(), *self.reviewers.values()]
+            guests = self.guests.values()
             failures = [(guest, self._worker.load(guest)) for guest in guests]
             causes = [f"{guest.key} {failure.reason}" for guest, failure in failures if failure]
             if len(causes) == len(guests):
                 raise InputError("; ".join(causes))
             self._worker.load(self._policy)
+            self.require_use_of_followers(self._policy.key, self._policy.info)
         except BaseException:
             self.close()
             raise
+
+    def require_use_of_followers(self, policy: str, lookback: int | None) -> None:
+        if self.followers and lookback == 0:
+            raise InputError(
+                f"{policy} takes no assessments, and {', '.join(self.followers)} gives nothing "
+                "else here; use a policy such as threshold or historic"
+            )
 
     def close(self) -> None:
         self._worker.close()
 
     def fingerprint(self, *names: str) -> str:
         """Changes when these detectors' readings might."""
-        guests = [(self.readers | self.reviewers)[name] for name in sorted(names)]
+        guests = [self.guests[name] for name in sorted(names)]
         parts = [(__version__, g.key, g.info, g.settings.model_dump_json()) for g in guests]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
@@ -136,6 +184,12 @@ class Engine:
         kept: Results = {name: r for name, r in results.items() if not isinstance(r, Failure)}
         return results if len(kept) == len(results) else self.read([text], [kept])[0]
 
+    def mark(self, detector: str, text: str) -> list[Span]:
+        """The telling words by the detector's own account, if it gives one."""
+        guest = self.readers[detector]
+        (spans,) = self._worker.attempt(guest, "mark", [text], self._deadline([text]))
+        return [] if isinstance(spans, Failure) else list(spans)
+
     def urgent(self, entry: Entry) -> Decision | None:
         """Needs no plugin, so nothing that hangs or waits for a review can delay it."""
         raised = [
@@ -143,7 +197,7 @@ class Engine:
             for name, reading in entry.readings.items()
             if reading.urgent and self._defers_to.get(name) not in entry.readings
         ]
-        if not raised:
+        if not raised or self._research:
             return None
         shown = (*raised, *entry.readings.values())
         indicators = dict.fromkeys(name for reading in shown for name in reading.indicators)
@@ -158,7 +212,7 @@ class Engine:
             window = history.entries
             for entry in history.arrivals:
                 window = advance(window, entry, self.settings.window_messages, age)
-                pending.append((history, Step(entry, window)))
+                pending.append((history, Step(entry, window, urgent=self.urgent(entry))))
                 if len(pending) == STEPS_PER_CALL:
                     yield from self._finish(pending)
                     pending = []
@@ -169,6 +223,9 @@ class Engine:
         self._worker.load(self._policy)
         for name, guest in self.readers.items():
             self._assess(name, guest, steps)
+        for name in self.followers:
+            for history, step in pending:
+                self._follow(name, history, step)
         self._apply_policy(pending)
         if self.reviewers:
             for history, step in pending:
@@ -187,25 +244,37 @@ class Engine:
                 step.failures[self._policy.key] = decision.reason
             elif not all(entry.judged for entry in step.window):
                 step.decision, step.risk = decision, decision.score
-            if urgent := self.urgent(step.entry):
+            if urgent := step.urgent:
                 score = max(urgent.score, step.risk)
                 step.decision = Decision(Level.URGENT, score, urgent.messages, urgent.indicators)
 
+    @property
+    def _lookback(self) -> int:
+        return max(self._policy.info or 0, self.least_lookback)
+
     def _assess(self, name: str, guest: Guest, steps: list[Step]) -> None:
-        lookback: int = self._policy.info or 0
-        owners, jobs = [], []
-        for step in steps if lookback else ():
+        owners: list[tuple[Step, tuple[int, ...]]] = []
+        jobs: dict[tuple[int, ...], list[Reading]] = {}  # neighbouring steps ask much the same
+        for step in steps if self._lookback else ():
             own = [e.readings[name] for e in step.window if name in e.readings and not e.judged]
-            for end in range(max(len(own) - lookback, 0), len(own)):
-                owners.append(step)
-                jobs.append(own[: end + 1])
-        results = self._worker.run(guest, "assess", jobs, self._deadline())
-        for step, result in zip(owners, results, strict=True):
-            if isinstance(result, Failure):
-                step.failures[guest.key] = result.reason
-                step.assessments.pop(name, None)
-            elif guest.key not in step.failures:
-                step.assessments[name] = (*step.assessments.get(name, ()), result)
+            marks = tuple(map(id, own))
+            for end in range(max(len(own) - self._lookback, 0) + 1, len(own) + 1):
+                owners.append((step, marks[:end]))
+                jobs.setdefault(marks[:end], own[:end])
+        found = self._worker.run(guest, "assess", list(jobs.values()), self._deadline())
+        results = dict(zip(jobs, found, strict=True))
+        for step, job in owners:
+            step.take(guest, results[job])
+
+    def _follow(self, name: str, history: History, step: Step) -> None:
+        texts = [history.texts[text_key(entry)] for entry in self._with_text(history, step)]
+        for end in range(max(len(texts) - self._lookback, 0) + 1, len(texts) + 1):
+            latest = texts[max(end - self.followers[name], 0) : end]
+            step.take(self.guests[name], self.reviews.of(self.guests[name], latest, again=True))
+
+    def _with_text(self, history: History, step: Step) -> list[Entry]:
+        kept = younger(step.window, self._text_age)
+        return [entry for entry in kept if not entry.judged and text_key(entry) in history.texts]
 
     def _review(self, history: History, step: Step) -> None:
         """`step` holds the decision on the cheap evidence alone."""
@@ -215,18 +284,16 @@ class Engine:
         if enough and history.reviewed.startswith(SETTLED):
             step.reviews = history.reviews
             return
-        kept = younger(step.window, self._text_age)
-        candidates = [e for e in kept if not e.judged and e.digest in history.texts]
-        chosen = telling(candidates, self.review_floor)
+        chosen = telling(self._with_text(history, step), self._review_floor)
         if not chosen:
             return
         key = self.fingerprint(*self.reviewers) + "".join(entry.digest for entry in chosen)
         known, history.reviewed = history.reviewed, SETTLED + key if enough else key
         if key != known.removeprefix(SETTLED):
-            texts = [history.texts[entry.digest] for entry in chosen]
+            texts = [history.texts[text_key(entry)] for entry in chosen]
             reviews = {}
             for name, guest in self.reviewers.items():
-                (result,) = self._worker.attempt(guest, "review", [texts], self._deadline(texts))
+                result = self.reviews.of(guest, texts)
                 if isinstance(result, Failure):
                     step.failures[guest.key] = result.reason
                     history.reviewed = ""

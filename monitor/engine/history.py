@@ -12,6 +12,7 @@ from monitor.results import Entry, Review
 from monitor.text import normalise
 
 REVIEW_MESSAGES = 16  # the length of the risky-post queue in Zhang et al. 2022
+TextKey = tuple[int, str]
 
 
 @dataclass
@@ -20,11 +21,16 @@ class History:
 
     entries: Sequence[Entry]  # oldest first
     arrivals: Sequence[Entry]
-    texts: Mapping[str, str] = field(default_factory=dict)  # by digest; only reviews need them
+    texts: dict[TextKey, str] = field(default_factory=dict)  # only reviews need them
     community: Community = field(default_factory=Community)
     # The last review, and a key for what it covered. The engine updates both.
     reviewed: str = ""
     reviews: Mapping[str, Review] = field(default_factory=dict)
+
+
+def text_key(entry: Entry) -> TextKey:
+    """An edit keeps the id, and a later message may say the same in other spelling."""
+    return entry.id, entry.digest
 
 
 def digest(text: str) -> str:

@@ -1,12 +1,12 @@
-"""Finds a message's telling words, for any detector, by reading it with some left out."""
+"""A message's telling words: as a detector marks them, or else found by leaving some out."""
 
 import math
 import re
 from collections.abc import Sequence
 
 from monitor.engine.core import Engine, Results, readings
+from monitor.results import Span
 
-Span = tuple[int, int]
 # These bound the work: one message takes about as long as a batch of ordinary ones.
 FOCUS_WORDS = 20
 MOST_WORDS = 400
@@ -20,7 +20,12 @@ def telling_words(engine: Engine, text: str, known: Results) -> list[Span]:
     words = [match.span() for match in re.finditer(r"\S{1,40}", text)]
     if not found or not words:
         return []
-    detector = max(found, key=lambda name: (found[name].urgent, found[name].score))
+    ranked = sorted(found, key=lambda name: (found[name].urgent, found[name].score), reverse=True)
+    detector = ranked[0]
+    for name in ranked:
+        # The words that made a message urgent come before any others.
+        if found[name].urgent == found[detector].urgent and (own := engine.mark(name, text)):
+            return own
 
     def odds(variants: Sequence[Sequence[Span]]) -> list[float]:
         texts = [" ".join(text[a:b] for a, b in variant) for variant in variants]

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+import cloudpickle
+
 from monitor.detection import Plugin, Settings
 from monitor.engine.child import Failure
 from monitor.health import Health
@@ -67,7 +69,8 @@ class Worker:
         if self._process and self._process.poll() is not None:
             self._stop()  # it died while idle, which is nobody's fault
         if not guest.loaded:
-            pickled = pickle.dumps((guest.cls, guest.settings))
+            # So that a class from a notebook, which has no module, can be sent too.
+            pickled = cloudpickle.dumps((guest.cls, guest.settings))
             reply = self._ask(("load", guest.key, pickled, self._folder), LOAD_SECONDS)
             if isinstance(reply, Failure):
                 return self._suspend(guest, f"cannot load: {reply.reason}")
@@ -140,7 +143,7 @@ class Worker:
             [sys.executable, "-P", "-c", "from monitor.engine.child import main; main()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=environment | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONHASHSEED": "0"},
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
         self._replies = queue.SimpleQueue()

@@ -1,32 +1,19 @@
 """Training data: posts or histories, with a label each."""
 
-from collections import Counter
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from monitor.errors import InputError
-from monitor.files.plain import (
-    binary,
-    check_same_users,
-    label_key,
-    one_label_each,
-    read_histories,
-    refuse_look_alikes,
-)
-from monitor.files.table import Record, read_table
+from monitor.files.cells import binary, label_key
+from monitor.files.gold import gold_records, one_label_each
+from monitor.files.plain import check_same_users, read_histories, without_look_alikes
+from monitor.files.readers import Histories
+from monitor.files.table import Record, column_name, read_table
 
-MAX_CLASSES = 32
-MAX_CLASS_CHARS = 64
-
-# Class names that say where they stand, mildest first. Only the first line can be the mildest
-# when others are unknown.
-_HEALTHY = "none no normal control healthy neutral negative minimum minimal ninguna ninguno"
-_SCALE = (
-    f"{_HEALTHY} low mild leve borderline medium moderate moderada moderado high severe severa "
-    "severo grave extreme"
-)
-_NEGATIONS = ("non", "not ", "not_", "not-", "no ", "no_", "no-", "sin ")
+log = logging.getLogger(__name__)
+ReadMessages = Callable[[Path], Histories]
 
 
 @dataclass(frozen=True)
@@ -40,74 +27,62 @@ class Sample:
         return label_key(self.labelled)
 
 
-def read_samples(data: Path, gold: Path | None = None) -> list[Sample]:
+def read_samples(
+    data: Path,
+    gold: Path | None = None,
+    column: str | None = None,
+    read_messages: ReadMessages | None = None,
+) -> list[Sample]:
     """`data` is a file of messages, with `gold` or a gold.csv beside it; a folder that holds
     messages.csv; or a table with a `label` column, where a row without a user stands alone.
     """
-    data = data / "messages.csv" if data.is_dir() else data
+    if (data / "messages.csv").is_file():
+        data /= "messages.csv"
     if gold is None:
-        records = list(read_table(data, ("text",), optional=("user", "label")))
+        if data.is_dir() or data.suffix.lower() in (".json", ".jsonl", ".xml", ".zst"):
+            raise InputError(f"{data}: no labels; pass --gold")
+        own = column_name(column or "label")
+        records = list(read_table(data, ("text",), optional=("user", own)))
+        for record in records:
+            record.cells["label"] = record[own]
         if any(record["label"] for record in records):
             return _from_one_table(records)
         gold = data.with_name("gold.csv")
         if not gold.exists():
             raise InputError(f"{data}: no labels; add a label column, or pass --gold")
-    users, labels = read_histories(data), one_label_each(read_table(gold, ("user", "label")))
+    users, labels = (read_messages or read_histories)(data), gold_records(gold, column)
     check_same_users(users, data, labels, gold)
     return [Sample(user, [row.text for row in rows], labels[user]) for user, rows in users.items()]
 
 
 def _from_one_table(records: Sequence[Record]) -> list[Sample]:
-    named = [record for record in records if record["user"]]
-    refuse_look_alikes(named)
-    one_label_each(named)
+    one_label_each(without_look_alikes(record for record in records if record["user"]))
     samples: dict[str | int, Sample] = {}
     for row, record in enumerate(records, 1):
-        writer = record["user"] or row
-        samples.setdefault(writer, Sample(str(writer), [], record)).texts.append(record["text"])
+        if writer := record["user"] or (record["label"] and row):
+            samples.setdefault(writer, Sample(str(writer), [], record)).texts.append(record["text"])
+    _tell_of_unlabelled(records, sum(len(sample.texts) for sample in samples.values()))
     return list(samples.values())
+
+
+def _tell_of_unlabelled(records: Sequence[Record], used: int) -> None:
+    """A file that is still being labelled can be trained on."""
+    if left := len(records) - used:
+        log.warning("%s: %d rows have no label, and are left out", records[0].path, left)
+
+
+def read_flags(path: Path, columns: Sequence[str]) -> tuple[list[str], list[list[bool | None]]]:
+    """Posts, and for each a 0 or 1 in each column. An empty cell is not known."""
+    records = list(read_table(path, ("text", *columns)))
+    kept = [record for record in records if any(record[column] for column in columns)]
+    if not kept:
+        raise InputError(f"{path}: no labels below the header")
+    _tell_of_unlabelled(records, len(kept))
+    flags = [[binary(r, column) if r[column] else None for column in columns] for r in kept]
+    return [record["text"] for record in kept], flags
 
 
 def read_labelled(data: Path, gold: Path | None = None) -> tuple[list[list[str]], list[bool]]:
     """Histories and their 0 or 1 labels, from whatever `read_samples` takes."""
     samples = read_samples(data, gold)
     return [s.texts for s in samples], [binary(s.labelled, "label") for s in samples]
-
-
-def classes_of(samples: Sequence[Sample], mildest: str | None = None) -> dict[str, str]:
-    """Each class's key and its commonest spelling, mildest first."""
-    path = samples[0].labelled.path
-    spellings: dict[str, Counter[str]] = {}
-    for sample in samples:
-        label = sample.labelled["label"]
-        if len(label) > MAX_CLASS_CHARS:
-            raise sample.labelled.error(f"a label may have at most {MAX_CLASS_CHARS} characters")
-        spellings.setdefault(sample.key, Counter())[label] += 1
-    if not 2 <= len(spellings) <= MAX_CLASSES:
-        raise InputError(f"{path}: training needs 2 to {MAX_CLASSES} classes, not {len(spellings)}")
-    names = {key: c.most_common(1)[0][0] for key, c in spellings.items()}
-    keys = sorted(spellings, key=_standing)
-    first = _mildest(keys) if mildest is None else label_key(Record(path, 0, {"label": mildest}))
-    if first not in names:
-        listed = ", ".join(names[key] for key in keys)
-        raise InputError(f"{path}: use --mildest to say which class is the mildest: {listed}")
-    if set(keys) == {"0", "1"}:
-        names = {key: key for key in keys}
-    return {key: names[key] for key in (first, *keys)}
-
-
-def _standing(key: str) -> tuple[int, int, str]:
-    scale = _SCALE.split()
-    if key.isdecimal():
-        return 0, int(key), key
-    if key.startswith(_NEGATIONS):
-        return 0, 0, key
-    return (1, scale.index(key), key) if key in scale else (2, 0, key)
-
-
-def _mildest(keys: Sequence[str]) -> str | None:
-    """A wrong guess would turn every score upside down, so only a plain case is settled here."""
-    healthy = [key for key in keys if key in _HEALTHY.split() or key.startswith(_NEGATIONS)]
-    if all(key.isdecimal() for key in keys) or all(key in _SCALE.split() for key in keys):
-        return keys[0]
-    return healthy[0] if len(healthy) == 1 else None

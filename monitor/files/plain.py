@@ -1,57 +1,44 @@
-"""The plain files: messages `user,time,text`, gold `user,label` and posts `text,label`."""
+"""The plain files: messages `user,time,text` and posts `text,label`."""
 
-import re
-import unicodedata
-from collections.abc import Collection, Iterable
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from monitor.errors import InputError
-from monitor.files.readers import Row, histories
+from monitor.files.cells import plain
+from monitor.files.readers import Histories, Row, histories
 from monitor.files.table import Record, read_table
-from monitor.files.times import read_times
+from monitor.files.times import day_comes_first, read_time
 
-_BINARY = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_WHOLE = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?")  # spreadsheets and pandas write 1 as 1.0
-# A spreadsheet would run a cell that starts like this, so it is written behind an apostrophe.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+MOST_NAMED = 10
 
 
-def read_histories(path: Path) -> dict[str, list[Row]]:
+def read_histories(path: Path) -> Histories:
     """Each user's messages, oldest first."""
-    records = list(read_table(path, ("user", "text"), optional=("time",)))
-    if not records:
+    users = histories(message_rows(lambda: read_table(path, ("user", "text"), optional=("time",))))
+    if not users:
         raise InputError(f"{path}: no messages below the header")
-    refuse_look_alikes(records)
-    return histories(
-        Row(record.required("user"), time, record["text"])
-        for record, time in zip(records, read_times(records), strict=True)
-    )
+    return users
 
 
-def _plain(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+def message_rows(records: Callable[[], Iterable[Record]]) -> Iterator[Row]:
+    """Goes through the records twice, which takes far less memory than keeping them."""
+    day_first = day_comes_first(records())
+    for record in without_look_alikes(records()):
+        yield Row(sys.intern(record.required("user")), read_time(record, day_first), record["text"])
 
 
-def refuse_look_alikes(records: Iterable[Record]) -> None:
+def without_look_alikes(records: Iterable[Record]) -> Iterator[Record]:
     """`Ana` and `ana` may be one user or two, and a wrong guess would split or join histories."""
-    first: dict[str, Record] = {}
+    first: dict[str, tuple[str, int]] = {}
     for record in records:
-        key = _plain(record["user"])
-        other = first.setdefault(key, record)
-        if other["user"] != record["user"]:
+        other, line = first.setdefault(plain(record["user"]), (record["user"], record.line))
+        if other != record["user"]:
             raise record.error(
-                f"user {record['user']!a} is almost {other['user']!a} of line {other.line}; "
+                f"user {record['user']!a} is almost {other!a} of line {line}; "
                 "spell them alike, or rename one"
             )
-
-
-def read_gold(path: Path) -> dict[str, bool]:
-    """Whether each user is at risk."""
-    labelled = one_label_each(read_table(path, ("user", "label")))
-    gold = {user: binary(record, "label") for user, record in labelled.items()}
-    if not gold:
-        raise InputError(f"{path}: no labels below the header")
-    return gold
+        yield record
 
 
 def read_posts(path: Path) -> list[tuple[str, str]]:
@@ -62,50 +49,15 @@ def read_posts(path: Path) -> list[tuple[str, str]]:
 def check_same_users(
     users: Collection[str], path: Path, gold: Collection[str], gold_path: Path
 ) -> None:
+    causes = []
     for have, here, other, there in (
         (users, path, gold, gold_path),
         (gold, gold_path, users, path),
     ):
         if missing := [user for user in have if user not in other]:
-            names = ", ".join(map(repr, missing[:5])) + (", ..." if missing[5:] else "")
-            raise InputError(f"{there} lacks {len(missing)} of the users in {here}: {names}")
-
-
-def one_label_each(records: Iterable[Record]) -> dict[str, Record]:
-    """By user, the row that gives their label."""
-    first: dict[str, Record] = {}
-    for record in records:
-        if label_key(first.setdefault(record.required("user"), record)) != label_key(record):
-            raise record.error(f"user {record['user']!r} already has another label")
-    return first
-
-
-def label_key(record: Record) -> str:
-    """Equal for labels that differ only in how they are spelt, such as `Mild`, `1.0` or `true`."""
-    label = " ".join(_plain(record.required("label")).split())
-    if whole := _WHOLE.fullmatch(label):
-        return str(int(whole[1]))
-    return str(int(_BINARY[label])) if label in _BINARY else label
-
-
-def binary(record: Record, column: str) -> bool:
-    whole = _WHOLE.fullmatch(record[column])
-    flag = _BINARY.get(whole[1] if whole else record[column].lower())
-    if flag is None:
-        raise record.error(f"{column} must be 0 or 1, not {record[column][:20]!r}")
-    return flag
-
-
-def whole_number(record: Record, column: str) -> int:
-    if match := _WHOLE.fullmatch(record[column]):
-        return int(match[1])
-    raise record.error(f"{column} must be a plain whole number, not {record[column][:20]!r}")
-
-
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula. `from_text` undoes it."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def from_text(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+            names = ", ".join(map(repr, missing[:MOST_NAMED])) + ", ..." * bool(
+                missing[MOST_NAMED:]
+            )
+            causes.append(f"{there} lacks {len(missing):,} of the users in {here}: {names}")
+    if causes:
+        raise InputError("; ".join(causes))

@@ -1,9 +1,10 @@
 """Delimited text as people save it: any usual separator, header case, title or empty rows."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from monitor.errors import InputError
@@ -11,21 +12,35 @@ from monitor.text import MAX_TEXT_CHARS
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 30
+# What else a column may be called. Of several, the first serves; but of texts, none is guessed.
+USUAL_NAMES = {
+    "user": "user_id userid from_id author_id nick username user_name screen_name author sender "
+    "member subject_id subject",
+    "time": "timestamp datetime date_time created_utc created_at created sent_at date",
+    "text": "message body content selftext tweet full_text post comment",
+    "label": "class target",
+}
+_CLOCK = re.compile(r"\d{1,2}:\d\d[\d:. ]*(?:[ap]m)?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+class MissingHeaderError(InputError):
+    """The file may be in another layout."""
+
+
+@dataclass(frozen=True, slots=True)
 class Record:
     """One data row, which knows where it came from."""
 
     path: Path
     line: int
     cells: dict[str, str]
+    unit: str = "line"  # what `line` counts
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column].strip()
 
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.path}, line {self.line}: {cause}")
+        return InputError(f"{self.path}, {self.unit} {self.line}: {cause}")
 
     def required(self, column: str) -> str:
         if not self[column]:
@@ -40,9 +55,11 @@ def read_table(
     csv.field_size_limit(MAX_TEXT_CHARS)
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            above, separator, header = _header(
-                path, list(islice(file, HEADER_WITHIN_LINES)), columns
-            )
+            lines = list(islice(file, HEADER_WITHIN_LINES))
+            above, separator, written = _header(path, lines, columns)
+            header = renamed(written, [*columns, *({"time"} & {*optional})], str(path))
+            if twice := [name for name in (*columns, *optional) if header.count(name) > 1]:
+                raise InputError(f"{path}: the header has two columns named {twice[0]}")
             file.seek(0)
             reader = csv.reader(
                 islice(file, above, None),
@@ -53,7 +70,7 @@ def read_table(
             line = above + 1
             try:
                 for cells in reader:
-                    if _is_data(cells, header):
+                    if _is_data(cells, written):
                         yield _record(path, line, cells, header, columns, optional)
                     line = above + reader.line_num + 1
             except csv.Error as error:
@@ -65,22 +82,39 @@ def read_table(
 def _is_data(cells: list[str], header: list[str]) -> bool:
     if len(header) == 1:
         return bool(cells)  # here "" is an empty text, and skipping it would shift the row numbers
-    return any(cell.strip() for cell in cells) and _names(cells[:8]) != header[:8]
+    again = cells and all(map(str.__eq__, map(column_name, cells[:8]), header))
+    return any(map(str.strip, cells)) and not (again and len(cells[:8]) == len(header[:8]))
 
 
-def _names(cells: Sequence[str]) -> list[str]:
-    return ["_".join(cell.strip().strip('"').lower().replace("-", " ").split()) for cell in cells]
+def column_name(cell: str) -> str:
+    return "_".join(cell.strip().strip('"').lower().replace("-", " ").split())
+
+
+def _others(wanted: str, names: Sequence[str]) -> list[str]:
+    return [name for name in USUAL_NAMES.get(wanted, "").split() if name in names]
+
+
+def renamed(names: Sequence[str], wanted: Sequence[str], place: str) -> list[str]:
+    """The names, with one of its usual names changed to each wanted one that is missing."""
+    changes = {}
+    for column in wanted:
+        if column not in names and (others := _others(column, names)):
+            if column == "text" and others[1:]:
+                raise InputError(f"{place}: {' or '.join(others)} may be the text; name one `text`")
+            changes[others[0]] = column
+    return [changes.get(name, name) for name in names]
 
 
 def _header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines, 1):
+    # Our own names first: a title above the header may well be "Message".
+    for usual, (number, line) in product((False, True), enumerate(lines, 1)):
         # With one wanted column every separator may fit; the right one splits the line most.
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            names = _names(line.split(separator))
-            if set(columns) <= set(names):
+            names = list(map(column_name, line.split(separator)))
+            if all(name in names or (usual and _others(name, names)) for name in columns):
                 # A lone column has no separator, so a comma in it is part of the text.
                 return number, separator if len(names) > 1 else "\x1f", names
-    raise InputError(f"{path}, line 1: no header row with the columns {', '.join(columns)}")
+    raise MissingHeaderError(f"{path}, line 1: no header row with the columns {', '.join(columns)}")
 
 
 def _record(
@@ -91,17 +125,16 @@ def _record(
     columns: Sequence[str],
     optional: Sequence[str],
 ) -> Record:
-    wanted = (*columns, *optional)
     record = Record(
         path, line, dict.fromkeys(optional, "") | dict(zip(header, cells, strict=False))
     )
-    if twice := [name for name in wanted if header.count(name) > 1]:
-        raise InputError(f"{path}: the header has two columns named {twice[0]}")
     named = max(place for place, name in enumerate(header, 1) if name)
     if any(cell.strip() for cell in cells[named:]):
         raise record.error("more fields than the header; put quotes around text with a separator")
     if missing := [name for name in columns if name not in record.cells]:
         raise record.error(f"fewer fields than the header: no {missing[0]}")
+    if "time" in optional and record.cells.get("date") and _CLOCK.fullmatch(record["time"]):
+        record.cells["time"] = f"{record['date']} {record['time']}"
     return record
 
 

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -17,30 +17,26 @@ _DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
 _ADVICE = "write it as 2026-01-31 18:30"
 
 
-def read_times(records: Sequence[Record]) -> list[datetime | None]:
-    """Parse each record's `time`. One without a zone is taken as UTC."""
-    day_first = _day_first(records)
-    return [_parse(record, day_first) if record["time"] else None for record in records]
-
-
-def _day_first(records: Sequence[Record]) -> bool:
-    dates = [
-        (record, int(match[1]), int(match[2]))
-        for record in records
-        if (match := _YEAR_LAST.search(record["time"]))
-    ]
-    days = next((record for record, first, _ in dates if first > 12), None)
-    months = next((record for record, _, second in dates if second > 12), None)
+def day_comes_first(records: Iterable[Record]) -> bool:
+    """In the dates that end with the year."""
+    days = months = unclear = None
+    for record in records:
+        if match := _YEAR_LAST.search(record["time"]):
+            first, second = int(match[1]), int(match[2])
+            days = days or (record if first > 12 else None)
+            months = months or (record if second > 12 else None)
+            unclear = unclear or (record if first != second else None)
     if days and months:
         raise months.error(f"time {months['time']!r} has the month first, line {days.line} the day")
-    unclear = next((record for record, first, second in dates if first != second), None)
     if unclear and not days and not months:
         raise unclear.error(f"time {unclear['time']!r} may be day or month first; {_ADVICE}")
     return days is not None
 
 
-def _parse(record: Record, day_first: bool) -> datetime:
-    value = record["time"]
+def read_time(record: Record, day_first: bool = False) -> datetime | None:
+    """One without a zone is taken as UTC."""
+    if not (value := record["time"]):
+        return None
     if match := _UNIX.fullmatch(value):
         return datetime.fromtimestamp(float(value) / (1000 if match["milliseconds"] else 1), UTC)
     with suppress(ValueError, OverflowError):

@@ -76,7 +76,7 @@ class AdaptedHead(nn.Module):
 
     def __init__(self, encoder: Encoder, outputs: int) -> None:
         super().__init__()
-        self.layers = copy.deepcopy(encoder.top_layers())
+        self.layers = copy.deepcopy(encoder.top_layers()).cpu()
         self.attention = nn.Linear(encoder.width, 1)
         self.out = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * encoder.width, outputs))
 
@@ -149,5 +149,5 @@ class Classifier(nn.Module):
     def adapt(self, adapters: dict[str, Tensor]) -> None:
         """Merge LoRA pairs into a fresh copy of the top layers."""
         self.adapters = adapters
-        self.adapted.layers = copy.deepcopy(self.encoder.top_layers())
+        self.adapted.layers = copy.deepcopy(self.encoder.top_layers()).cpu()
         merge(self.adapted.layers, adapters)

@@ -8,13 +8,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
+from monitor.communities import LANGUAGES
 from monitor.detection import Training
-from monitor.files.plain import read_gold, read_histories, read_posts
+from monitor.files.gold import read_gold
+from monitor.files.plain import read_histories, read_posts
 from monitor.learn.backbones import Backbones
 from monitor.text import PIECE_WORDS, normalise
 
 T = TypeVar("T")
-LANGUAGES = ("en", "es")
 _EVERYDAY = {
     "en": ("everyday_reddit_en", "everyday_tweets_en"),
     "es": ("everyday_tweets_es", "everyday_personal_es"),
@@ -41,6 +42,11 @@ def hold_out(items: Mapping[str, T], share: float) -> Split[T]:
     return split
 
 
+def row_hash(text: str) -> str:
+    """Stands for a public text in a file of our labels, which must not hold the text itself."""
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
 def written(package: str, pattern: str, languages: Iterable[str] = LANGUAGES) -> Split[str]:
     """The model-written lines that ship in a plugin's `corpus` folder."""
     corpus = Path(str(files(package))) / "corpus"
@@ -55,14 +61,17 @@ class PublicData:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
+    def _files(self, name: str) -> list[Path]:
+        return [self._folder / "posts" / name / f"{part}.csv" for part in ("train", "dev")]
+
     def labelled(self, name: str) -> Split[tuple[str, str]]:
         """Texts and labels: the train split to fit on, and the dev split if there is one."""
-        train, dev = (self._folder / "posts" / name / f"{part}.csv" for part in ("train", "dev"))
+        train, dev = self._files(name)
         return Split(read_posts(train), read_posts(dev) if dev.exists() else [])
 
     def training(self, name: str, out: Path) -> Training:
         """As `monitor train` would be asked to learn one set."""
-        train, dev = (self._folder / "posts" / name / f"{part}.csv" for part in ("train", "dev"))
+        train, dev = self._files(name)
         return Training(train, None, out, 0, None, Backbones(), print, dev)
 
     def train(self, name: str, keep: Callable[[str], bool] = lambda _: True) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from monitor.errors import InputError
+from monitor.results import Span
 from monitor.text import pieces
 
 MAX_PIECE_TOKENS = 128  # what the default backbone was trained on; the rest becomes a further piece
@@ -25,6 +27,7 @@ class Piece:
     inner: Tensor  # token vectors halfway up, where a detector's own top layers start
     tokens: Tensor | None  # token vectors of the last layer; dropped for training, to save memory
     pooled: Tensor  # the mean of each of the two, joined
+    spans: Sequence[Span] = ()  # of each token in the text; empty for the marks of start and end
 
 
 def by_length(lengths: Sequence[int], budget: int = BATCH_TOKENS) -> Iterator[list[int]]:
@@ -39,28 +42,29 @@ def by_length(lengths: Sequence[int], budget: int = BATCH_TOKENS) -> Iterator[li
         yield batch
 
 
+def pretrained(kind: Any, name: str, revision: str | None = None) -> tuple[Any, Any]:
+    """A tokenizer and a model of this `AutoModel` kind. Once fetched, they need no network."""
+    try:
+        files = ("model.safetensors", "tokenizer.json", "vocab.txt")
+        weights, *words = (
+            Path(name).is_dir()
+            or isinstance(try_to_load_from_cache(name, file, revision=revision), str)
+            for file in files
+        )
+        if offline := weights and any(words):
+            transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        options: dict[str, Any] = {"revision": revision, "local_files_only": offline}
+        model = kind.from_pretrained(name, dtype=torch.float32, **options)
+        return AutoTokenizer.from_pretrained(name, **options), model.eval().requires_grad_(False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load the model {name}: {str(error).splitlines()[0]}") from None
+
+
 class Encoder:
     """A BERT-like model from the hub or a folder."""
 
     def __init__(self, name: str, revision: str | None = None) -> None:
-        # A pinned revision cannot change, so once it is cached nothing needs the network.
-        cached = revision is not None and all(
-            isinstance(try_to_load_from_cache(name, file, revision=revision), str)
-            for file in ("model.safetensors", "tokenizer.json")
-        )
-        if cached:
-            transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        try:
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(
-                name, revision=revision, local_files_only=cached
-            )
-            self.model: Any = AutoModel.from_pretrained(
-                name, revision=revision, local_files_only=cached, dtype=torch.float32
-            )
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"cannot load the backbone {name}: {cause}") from None
-        self.model.eval().requires_grad_(False)
+        self.tokenizer, self.model = pretrained(AutoModel, name, revision)
         self.width: int = self.model.config.hidden_size
         self.depth: int = self.model.config.num_hidden_layers
         self._last: tuple[list[str], list[list[Piece]]] = ([], [])
@@ -95,7 +99,11 @@ class Encoder:
         if not texts:
             return encoded
         rows = self.tokenizer(
-            texts, truncation=True, max_length=MAX_PIECE_TOKENS, return_overflowing_tokens=True
+            texts,
+            truncation=True,
+            max_length=MAX_PIECE_TOKENS,
+            return_overflowing_tokens=True,
+            return_offsets_mapping=True,
         )
         ids = rows["input_ids"]
         for batch in by_length([len(row) for row in ids]):
@@ -109,5 +117,7 @@ class Encoder:
                     for layer in (self._below(top), self.depth // 2, -1)
                 )
                 pooled = torch.cat([middle.mean(0), last.mean(0)])
-                encoded[text].append(Piece(text, inner.half(), last, pooled))
+                encoded[text].append(
+                    Piece(text, inner.half(), last, pooled, rows["offset_mapping"][index])
+                )
         return encoded

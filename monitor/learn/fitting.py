@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from monitor.learn.adapters import extract, inject
 from monitor.learn.classifier import AdaptedHead, Classifier, highest, ngrams
 from monitor.learn.encoder import Encoder, Piece, by_length
+from monitor.learn.supervised import training_device
 
 UNKNOWN = math.nan  # a target that the example says nothing about
 PROBE_PENALTY = 2e-3
@@ -29,7 +30,7 @@ class Example:
 def encode_all(encoder: Encoder, texts: Sequence[str]) -> list[list[Piece]]:
     """Encode a corpus, keeping only what fitting needs."""
     return [
-        [replace(piece, tokens=None) for piece in pieces]
+        [replace(piece, tokens=None, spans=()) for piece in pieces]
         for start in range(0, len(texts), 1000)
         for pieces in encoder.encode(texts[start : start + 1000])
     ]
@@ -90,7 +91,7 @@ def fit_quick(model: Classifier, data: Sequence[Example], epochs: int, rng: rand
         return _loss(one, batch) + _loss(other, batch)
 
     head.train()
-    _descend(optimiser, steps, loss, lambda _: None)
+    descend(optimiser, steps, loss, lambda _: None)
     head.eval()
 
 
@@ -110,15 +111,16 @@ def fit_adapted(
         steps += rng.sample(batches, len(batches))
     grouped = [steps[start : start + 3] for start in range(0, len(steps), 3)]
     _probe(head, epochs[0])
+    head.to(training_device())
     optimiser = torch.optim.AdamW([p for p in head.parameters() if p.requires_grad], lr=1.5e-3)
 
     def loss(group: list[list[Example]]) -> Tensor:
         logits = [head([p for example in batch for p in example.pieces]) for batch in group]
-        return _loss(torch.cat(logits), [example for batch in group for example in batch])
+        return _loss(torch.cat(logits).cpu(), [example for batch in group for example in batch])
 
     head.out.train()  # the layers' own dropout stays off: on a CPU it costs more than it gives
-    _descend(optimiser, grouped, loss, progress)
-    head.eval()
+    descend(optimiser, grouped, loss, progress)
+    head.cpu().eval()
     model.adapt(extract(head.layers))
 
 
@@ -152,7 +154,7 @@ def _loss(piece_logits: Tensor, batch: Sequence[Example]) -> Tensor:
     return total / len(batch)
 
 
-def _descend(
+def descend(
     optimiser: torch.optim.Optimizer,
     steps: Sequence[S],
     loss: Callable[[S], Tensor],

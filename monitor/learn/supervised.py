@@ -2,14 +2,15 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor
 
 from monitor.detection import Training
-from monitor.files.labelled import Sample, classes_of, read_samples
+from monitor.files.classes import classes_of
+from monitor.files.labelled import Sample
 from monitor.learn.encoder import Encoder
 
 T = TypeVar("T")
@@ -39,8 +40,15 @@ class Labelled(Generic[T]):
 
 
 def read_corpus(training: Training) -> Corpus:
-    samples = read_samples(training.data, training.gold)
-    classes = classes_of(samples, training.mildest)
+    dev = replace(training, data=training.dev, gold=None).samples() if training.dev else None
+    return split(training.samples(), training.mildest, dev, training.seed)
+
+
+def split(
+    samples: Sequence[Sample], mildest: str | None, dev: Sequence[Sample] | None, seed: int
+) -> Corpus:
+    """Without `dev`, a share of each class is held out."""
+    classes = classes_of([sample.labelled for sample in samples], mildest)
     numbers = {key: number for number, key in enumerate(classes)}
 
     def part(some: Sequence[Sample]) -> Part:
@@ -51,10 +59,10 @@ def read_corpus(training: Training) -> Corpus:
         return Part([s.name for s in some], texts, [numbers[s.key] for s in some])
 
     names = list(classes.values())
-    if training.dev:
-        return Corpus(names, part(samples), part(read_samples(training.dev)), dev_is_apart=True)
+    if dev:
+        return Corpus(names, part(samples), part(dev), dev_is_apart=True)
     held: set[int] = set()
-    rng = random.Random(training.seed)
+    rng = random.Random(seed)
     for key in classes:
         places = [place for place, sample in enumerate(samples) if sample.key == key]
         if len(places) < 2:

@@ -1,1 +1,5 @@
 """Runs the engine over files of past messages, and measures its decisions."""
+
+from monitor.replay.study import Study, replay
+
+__all__ = ["Study", "replay"]

@@ -4,11 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from fractions import Fraction
 
 from monitor.errors import InputError
-from monitor.results import Entry
 
 # Under the default policy one message alone reaches 0.29. However quiet the data, stay above it.
 LOWEST_THRESHOLD = 0.35
@@ -54,17 +53,13 @@ class Budget:
         return min(round(max(sorted(peaks)[rank - 1] + STEP, LOWEST_THRESHOLD), 6), 1.0)
 
 
-def peak(entries: Sequence[Entry], risks: Sequence[float], period: timedelta) -> float:
+def peak(times: Sequence[datetime | None], risks: Sequence[float], period: timedelta) -> float:
     """A member's highest risk in their latest period. Without times, in their whole history."""
-    end = entries[-1].time
-    return max(
-        risk
-        for entry, risk in zip(entries, risks, strict=True)
-        if end is None or entry.time is None or end - entry.time <= period
-    )
+    end, pairs = times[-1], zip(times, risks, strict=True)
+    return max(risk for time, risk in pairs if end is None or time is None or end - time <= period)
 
 
-def span(histories: Sequence[Sequence[Entry]]) -> timedelta | None:
+def span(histories: Sequence[Sequence[datetime | None]]) -> timedelta | None:
     """How long the data runs, or None if it has no times."""
-    times = [e.time for entries in histories for e in (entries[0], entries[-1]) if e.time]
+    times = [time for some in histories for time in (some[0], some[-1]) if time]
     return max(times) - min(times) if times else None

@@ -1,30 +1,39 @@
-"""Readings from earlier runs, keyed by a hash of text, weights and settings. It holds no text."""
+"""Results of earlier runs, keyed by a hash of text, weights and settings. It holds no text."""
 
 import hashlib
 import json
 import os
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
+from monitor.config import Config
 from monitor.engine.child import Failure
 from monitor.engine.core import Engine, Results
 from monitor.errors import InputError
-from monitor.results import Reading
+from monitor.results import Reading, Review, review_from
 
 
 def default_cache() -> Path:
     return user_cache_path("early-risk-monitor") / "readings.db"
 
 
+def cache_file(config: Config) -> Path:
+    folder = config.replay.cache_folder
+    return config.path(folder) / "readings.db" if folder else default_cache()
+
+
 class Cache:
     def __init__(self, path: Path, engine: Engine) -> None:
         # A detector that names no version may have changed without telling.
         self._fingerprints = {
-            name: engine.fingerprint(name) for name, guest in engine.readers.items() if guest.info
+            name: engine.fingerprint(name) for name, guest in engine.guests.items() if guest.info
         }
+        self._readers = [name for name in engine.readers if name in self._fingerprints]
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
@@ -33,29 +42,45 @@ class Cache:
                 "CREATE TABLE IF NOT EXISTS reading (key BLOB PRIMARY KEY, value TEXT NOT NULL)"
             )
         except (OSError, sqlite3.DatabaseError) as error:
-            raise InputError(f"{path}: {error}; delete this cache, or pass --no-cache") from None
+            raise InputError(
+                f"{path}: {error}; run `monitor cache --purge`, or pass --no-cache"
+            ) from None
 
     def close(self) -> None:
         self._database.close()
 
     def get(self, text: str) -> Results:
-        found: Results = {}
-        for name in self._fingerprints:
-            query = "SELECT value FROM reading WHERE key = ?"
-            if row := self._database.execute(query, (self._key(name, text),)).fetchone():
-                fields = json.loads(row[0])
-                found[name] = fields and Reading(**fields)
-        return found
+        found = ((name, self._stored(name, text)) for name in self._readers)
+        return {name: row[0] and Reading(**row[0]) for name, row in found if row}
 
     def put(self, results: dict[str, Results]) -> None:
-        rows = [
-            (self._key(name, text), json.dumps(result and asdict(result)))
+        self._store(
+            (name, text, result)
             for text, by_detector in results.items()
             for name, result in by_detector.items()
-            if name in self._fingerprints and not isinstance(result, Failure)
+            if not isinstance(result, Failure)
+        )
+
+    def review(self, detector: str, key: str) -> Review | None:
+        row = self._stored(detector, key, " review ") if detector in self._fingerprints else []
+        return review_from(row[0]) if row else None
+
+    def keep_review(self, detector: str, key: str, review: Review) -> None:
+        self._store([(detector, key, review)], " review ")
+
+    def _stored(self, detector: str, text: str, kind: str = "") -> list[Any]:
+        query = "SELECT value FROM reading WHERE key = ?"
+        rows = self._database.execute(query, (self._key(detector, text, kind),))
+        return [json.loads(value) for (value,) in rows]
+
+    def _store(self, results: Iterable[tuple[str, str, Any]], kind: str = "") -> None:
+        rows = [
+            (self._key(name, text, kind), json.dumps(result and asdict(result)))
+            for name, text, result in results
+            if name in self._fingerprints
         ]
         with self._database:
             self._database.executemany("INSERT OR REPLACE INTO reading VALUES (?, ?)", rows)
 
-    def _key(self, detector: str, text: str) -> bytes:
-        return hashlib.sha256((self._fingerprints[detector] + text).encode()).digest()
+    def _key(self, detector: str, text: str, kind: str) -> bytes:
+        return hashlib.sha256((kind + self._fingerprints[detector] + text).encode()).digest()

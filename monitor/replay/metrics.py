@@ -1,69 +1,143 @@
-"""The binary metrics of MentalRiskES and eRisk, as docs/replay.md defines them."""
+"""The metrics of MentalRiskES and eRisk, as docs/metrics.md defines them."""
 
-import math
-from collections.abc import Mapping
-from statistics import fmean, median
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
-from sklearn.metrics import precision_recall_fscore_support
+import numpy as np
+from numpy.typing import NDArray
 
-from monitor.errors import InputError
-from monitor.replay.decisions import Call
+from monitor.editions import Edition
+from monitor.files.cells import class_key
+from monitor.files.gold import Gold
+from monitor.replay.calls import Call
 
-
-class Edition(NamedTuple):
-    p: float  # how fast the latency penalty grows
-    o: tuple[int, ...] = (5, 30)  # the deadlines of ERDE
-
-
-EDITIONS = {
-    "mentalriskes-2023-1": Edition(0.0411),
-    "mentalriskes-2023-2": Edition(0.0326),
-    "mentalriskes-2023-3": Edition(0.0308),
-    "mentalriskes-2024-1": Edition(0.0314),
-    "mentalriskes-2024-2": Edition(0.0314),
-    "mentalriskes-2024-3": Edition(0.0199),
-    "erisk": Edition(0.0078, (5, 50)),
-}
 Metrics = dict[str, float | None]
+Array = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+SOFT_TOPS = (5, 10, 20, 30)
 
 
-def edition_named(name: str) -> Edition:
-    if name.lower() not in EDITIONS:
-        raise InputError(f"there is no edition {name!r}; known: {', '.join(EDITIONS)}")
-    return EDITIONS[name.lower()]
-
-
-def _logistic(x: float) -> float:
-    return (1 + math.tanh(x / 2)) / 2  # unlike exp, tanh cannot overflow
-
-
-def measure(calls: Mapping[str, Call], gold: Mapping[str, bool], edition: Edition) -> Metrics:
-    """Users are joined by name."""
-    truth = [int(label) for label in gold.values()]
-    alerts = [int(calls[user].alert) for user in gold]
-    metrics: Metrics = {"accuracy": fmean(t == a for t, a in zip(truth, alerts, strict=True))}
-    for prefix, average in (("macro_", "macro"), ("micro_", "micro"), ("", "binary")):
-        scores = precision_recall_fscore_support(truth, alerts, average=average, zero_division=0)
-        for name, score in zip(("precision", "recall", "f1"), scores, strict=False):
-            metrics[prefix + name] = float(score)
-
-    delays = [calls[user].at_message for user in gold if gold[user] and calls[user].alert]
-    missed, false_alarms = sum(truth) - len(delays), sum(alerts) - len(delays)
-    for deadline in edition.o:
-        late = sum(_logistic(k - deadline) for k in delays)
-        metrics[f"erde{deadline}"] = (late + missed + false_alarms * fmean(truth)) / len(truth)
-    penalties = [2 * _logistic(edition.p * (k - 1)) - 1 for k in delays]
-    speed = 1 - median(penalties) if delays else 0.0
-    metrics["latency_tp"] = float(median(delays)) if delays else None
-    metrics["speed"] = speed
-    metrics["latency_weighted_f1"] = (metrics["f1"] or 0.0) * speed
+def measure(calls: Mapping[str, Call], gold: Gold, edition: Edition) -> Metrics:
+    """All that both the calls and the gold allow. Users are joined by name, which settles ties."""
+    users = sorted(gold.shares)
+    own, once = [calls[user] for user in users], np.ones((1, len(users)))
+    truth, shares = (np.array([by[user] for user in users]) for by in (gold.at_risk, gold.shares))
+    found = of_alerts(own, truth, edition, once)
+    keys = list(map(class_key, gold.classes))
+    if gold.kind == "classes" and all(call.label for call in own):
+        labels = np.array([class_key(call.label or "") for call in own])
+        found |= _of_classes(np.array(keys)[shares.argmax(1)], labels, once)
+    metrics = {name: _number(values[0]) for name, values in found.items()}
+    if gold.kind == "soft" and all(call.estimate is not None for call in own):
+        metrics |= _of_shares(shares[:, 1:], np.array([[call.estimate] for call in own]))
+    if gold.kind == "shares" and all(call.shares for call in own):
+        keyed = [{class_key(name): p for name, p in call.shares.items()} for call in own]
+        metrics |= _of_shares(shares, np.array([[some[key] for key in keys] for some in keyed]))
+    for count in edition.ranked_after:
+        if all(count in call.ranks for call in own):
+            ranking = _of_ranking(truth, np.array([call.ranks[count] for call in own]))
+            metrics |= {f"{name}_after_{count}": value for name, value in ranking.items()}
     return metrics
 
 
-def trivial_baselines(gold: Mapping[str, bool], edition: Edition) -> dict[str, Metrics]:
+def trivial_calls(users: Sequence[str]) -> dict[str, dict[str, Call]]:
     """Alerting on everyone at once can beat real systems on ERDE5, so it is always shown."""
     return {
-        name: measure(dict.fromkeys(gold, Call(alert, 1)), gold, edition)
+        name: dict.fromkeys(users, Call(alert, 1))
         for name, alert in (("everyone at once", True), ("no one", False))
     }
+
+
+def trivial_baselines(gold: Gold, edition: Edition) -> dict[str, Metrics]:
+    """With classes, everyone is put in the commonest of those at risk."""
+    counts = np.sum(list(gold.shares.values()), 0)
+    labels = {False: gold.classes[0], True: gold.classes[1 + int(counts[1:].argmax())]}
+    return {
+        name: measure(
+            {u: Call(c.alert, 1, labels[c.alert]) for u, c in calls.items()}, gold, edition
+        )
+        for name, calls in trivial_calls(list(gold.shares)).items()
+    }
+
+
+def of_alerts(
+    calls: Sequence[Call], truth: Flags, edition: Edition, counts: Array
+) -> dict[str, Array]:
+    """A value for each row of `counts`, which says how often each user is drawn. NaN is none."""
+    alerts, delays = np.array([(call.alert, call.at_message) for call in calls]).T
+    alerts, size = alerts > 0, counts.sum(1)
+    found = _of_classes(truth, alerts, counts)
+    found |= zip(("precision", "recall", "f1"), _of_class(truth, alerts, counts), strict=True)
+    hits = truth & alerts
+    missed, false_alarms = counts @ (truth & ~alerts), counts @ (alerts & ~truth)
+    for deadline in edition.o:
+        late = counts @ (hits * _logistic(delays - deadline))
+        found[f"erde{deadline}"] = (late + missed + false_alarms * (counts @ truth) / size) / size
+    middle = _middle(delays[hits], counts[:, hits])
+    found["latency_tp"] = middle.mean(0)
+    found["speed"] = np.nan_to_num(1 - (2 * _logistic(edition.p * (middle - 1)) - 1).mean(0))
+    found["latency_weighted_f1"] = found["f1"] * found["speed"]
+    return found
+
+
+def _logistic(x: Array) -> Array:
+    return np.asarray((1 + np.tanh(x / 2)) / 2)  # unlike exp, tanh cannot overflow
+
+
+def _middle(values: Array, counts: Array) -> Array:
+    """The two values whose mean is the median, for each row of counts."""
+    order = values.argsort()
+    so_far, size = counts[:, order].cumsum(1), counts.sum(1, keepdims=True)
+    places = [(so_far <= place).sum(1) for place in ((size - 1) // 2, size // 2)]
+    return np.where(size.T > 0, np.append(values[order], np.nan)[places], np.nan)
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    return part / np.maximum(whole, 1)
+
+
+def _of_class(truth: Flags, called: Flags, counts: Array) -> Array:
+    """Precision, recall and F1."""
+    hits, real, said = counts @ (truth & called), counts @ truth, counts @ called
+    return np.array([_ratio(hits, said), _ratio(hits, real), _ratio(2 * hits, real + said)])
+
+
+def _of_classes(
+    truth: NDArray[np.generic], called: NDArray[np.generic], counts: Array
+) -> dict[str, Array]:
+    """As scikit-learn has it, the macro mean is over the classes that either side uses."""
+    classes = np.union1d(truth, called)
+    used = sum(counts @ ((truth == one) | (called == one)) > 0 for one in classes)
+    macro = np.sum([_of_class(truth == one, called == one, counts) for one in classes], 0) / used
+    accuracy = counts @ (truth == called) / counts.sum(1)
+    names = ("precision", "recall", "f1")
+    return (
+        {"accuracy": accuracy}
+        | {f"macro_{name}": values for name, values in zip(names, macro, strict=True)}
+        | {f"micro_{name}": accuracy for name in names}  # with one class each, these are all one
+    )
+
+
+def _of_shares(truth: Array, found: Array) -> Metrics:
+    """Each is the mean over the columns."""
+    pairs = list(zip(truth.T, found.T, strict=True))
+    varied = all(np.ptp(column) for pair in pairs for column in pair)
+    metrics: Metrics = {
+        "rmse": float(np.sqrt(((truth - found) ** 2).mean(0)).mean()),
+        "pearson": float(np.mean([np.corrcoef(*pair)[0, 1] for pair in pairs])) if varied else None,
+    }
+    exact = np.array([np.isclose(t, f.round(1))[np.argsort(-f, kind="stable")] for t, f in pairs])
+    return metrics | {f"p_at_{top}": float(exact[:, :top].sum(1).mean() / top) for top in SOFT_TOPS}
+
+
+def _of_ranking(truth: Flags, scores: Array) -> Metrics:
+    ranked, best = truth[np.argsort(-scores, kind="stable")], np.sort(truth)[::-1]
+    gains = 1 / np.log2(np.arange(1, len(truth) + 1).clip(2))  # eRisk's: the first two count alike
+    metrics: Metrics = {"p_at_10": float(ranked[:10].sum() / 10)}
+    return metrics | {
+        f"ndcg_at_{top}": float(_ratio(ranked[:top] @ gains[:top], best[:top] @ gains[:top]))
+        for top in (10, 100)
+    }
+
+
+def _number(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

@@ -1,25 +1,28 @@
 """Feeds each user's history to the engine, one message at a time."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 from monitor.communities import Community
-from monitor.config import Config
 from monitor.engine.child import Failure
-from monitor.engine.core import Engine, Results, batches, readings
-from monitor.engine.history import History, digest
-from monitor.errors import InputError, describe
-from monitor.files.plain import read_histories
-from monitor.files.readers import Row, histories
-from monitor.registry import Registry
+from monitor.engine.core import Engine, Results, Step, batches, readings
+from monitor.engine.history import History, digest, text_key
+from monitor.files.readers import Row
 from monitor.replay.cache import Cache
-from monitor.results import Decision, Entry, Level
+from monitor.results import Assessment, Decision, Entry, Level
 
 # Called with what is being done, how much of it is done, and the total.
 Progress = Callable[[str, int, int], None]
+AT_ONCE = 20_000  # messages whose readings are in memory together
+
+
+def _numbers() -> "array[float]":
+    return array("d")  # a quarter the size of a list
 
 
 @dataclass
@@ -27,14 +30,24 @@ class Outcome:
     """What replay decided about one user. Messages are counted from 1, oldest first."""
 
     user: str
-    entries: Sequence[Entry]
-    score: float = 0.0
-    risks: list[float] = field(default_factory=list)  # the policy's score after each message
+    # For each message: its time, its highest reading, the policy's risk, and the decision's score.
+    times: list[datetime | None] = field(default_factory=list)
+    signs: "array[float]" = field(default_factory=_numbers)
+    risks: "array[float]" = field(default_factory=_numbers)
+    scores: "array[float]" = field(default_factory=_numbers)
     raised: dict[int, Decision] = field(default_factory=dict)  # by message: each rise in level
+    urgent: dict[int, float] = field(default_factory=dict)  # by message: its score
+    # Each detector's latest assessment; and what those were at the first alert.
+    views: dict[str, Assessment] = field(default_factory=dict)
+    views_at_alert: dict[str, Assessment] = field(default_factory=dict)
 
     @property
     def read(self) -> int:
         return len(self.risks)
+
+    @property
+    def score(self) -> float:
+        return max(self.scores, default=0.0)
 
     @property
     def level(self) -> Level:
@@ -44,60 +57,123 @@ class Outcome:
     def at_message(self) -> int:
         return min(self.raised, default=self.read)
 
+    def concern_at(self, number: int | None) -> "Outcome":
+        """As it would be with the first concern at this message, or with none."""
+        urgent, raised = next(iter(self.urgent), None), {}
+        if number and not (urgent and urgent <= number):
+            raised[number] = Decision(Level.CONCERN, self.risks[number - 1])
+        if urgent:
+            raised[urgent] = Decision(Level.URGENT, self.scores[urgent - 1])
+        return replace(self, raised=raised)
 
-@dataclass
-class Replay:
-    outcomes: list[Outcome]
-    failures: Counter[str]  # how many messages each cause affected
+    def cut(self, threshold: float) -> "Outcome":
+        return self.concern_at(
+            next((n for n, r in enumerate(self.risks, 1) if r >= threshold), None)
+        )
 
-
-def load_messages(path: Path, config: Config, registry: Registry) -> dict[str, list[Row]]:
-    for cls in registry.readers.values():
-        reader = cls(config.settings_for(cls))
-        try:
-            if reader.recognises(path):
-                return histories(reader.read(path))
-        except Exception as error:
-            raise InputError(f"{path}: reader {cls.name}: {describe(error)}") from None
-    return read_histories(path)
-
-
-def read_all(
-    engine: Engine,
-    texts: Iterable[str],
-    cache_file: Path | None = None,
-    progress: Progress = lambda *_: None,
-) -> dict[str, Results]:
-    """Read each distinct text once."""
-    with ExitStack() as stack:
-        cache = cache_file and stack.enter_context(closing(Cache(cache_file, engine)))
-        results = {text: cache.get(text) if cache else {} for text in dict.fromkeys(texts)}
-        # Batches of like length need the least padding.
-        unread = sorted((t for t, r in results.items() if len(r) < len(engine.readers)), key=len)
-        done, total = 0, sum(map(len, unread))
-        for part in batches(unread):
-            batch = unread[part]
-            read = engine.read_fully(batch, [results[text] for text in batch])
-            found = dict(zip(batch, read, strict=True))
-            results |= found
-            if cache:
-                cache.put(found)
-            done += sum(map(len, batch))
-            progress("reading", done, total)
-    return results
+    def add(self, step: Step) -> None:
+        self.times.append(step.entry.time)
+        self.signs.append(step.entry.score)
+        self.risks.append(step.risk)
+        self.scores.append(step.decision.score)
+        self.views |= {name: some[-1] for name, some in step.assessments.items()} | step.opinions
+        if step.urgent:
+            self.urgent[self.read] = step.urgent.score
+        if step.decision.level and step.decision.level > self.level:
+            self.views_at_alert = self.views_at_alert if self.raised else dict(self.views)
+            self.raised[self.read] = step.decision
 
 
-def failures(results: Results) -> Iterator[str]:
-    return (f"detector {n}: {r.reason}" for n, r in results.items() if isinstance(r, Failure))
+class Run:
+    """Takes users' messages as they come. How they are grouped changes no decision."""
+
+    def __init__(self, engine: Engine, community: Community, cache: Cache | None = None) -> None:
+        self._engine, self._community, self._cache = engine, community, cache
+        self._open: dict[str, History] = {}
+        self.by_user: dict[str, Outcome] = {}
+        self.failures: Counter[str] = Counter()  # how many messages each cause affected
+        self.watch: Callable[[str, Step], None] = lambda *_: None
+        engine.reviews.memory = cache
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return list(self.by_user.values())
+
+    def feed(
+        self, users: Mapping[str, Sequence[Row]], progress: Progress = lambda *_: None
+    ) -> None:
+        """Their next messages."""
+        texts = [row.text for rows in users.values() for row in rows]
+        results, floor = (
+            read_all(self._engine, texts, self._cache, progress),
+            self._engine.text_floor,
+        )
+        self.failures.update(cause for text in texts for cause in failures(results[text]))
+        for user, rows in users.items():
+            history = self._open.setdefault(user, History((), (), {}, self._community))
+            first = self.by_user.setdefault(user, Outcome(user)).read + 1
+            history.arrivals = [
+                Entry(number, row.time, digest(row.text), readings(results[row.text]))
+                for number, row in enumerate(rows, first)
+            ]
+            for entry, row in zip(history.arrivals, rows, strict=True):
+                if floor is not None and entry.score >= floor:
+                    history.texts[text_key(entry)] = row.text
+        self.decide({user: self._open[user] for user in users}, progress)
+
+    def decide(self, members: Mapping[str, History], progress: Progress = lambda *_: None) -> None:
+        owners = [user for user, history in members.items() for _ in history.arrivals]
+        self.by_user |= {user: Outcome(user) for user in members if user not in self.by_user}
+        windows = {}
+        steps = self._engine.decide(list(members.values()))
+        for done, (user, step) in enumerate(zip(owners, steps, strict=True), 1):
+            self.by_user[user].add(step)
+            self.watch(user, step)
+            windows[user] = step.window
+            self.failures.update(f"{plugin}: {reason}" for plugin, reason in step.failures.items())
+            if done % 100 == 0 or done == len(owners):
+                progress("deciding", done, len(owners))
+        for user, window in windows.items():
+            members[user].entries, members[user].arrivals = window, ()
+
+    def feed_all(
+        self, users: Mapping[str, Sequence[Row]], progress: Progress = lambda *_: None
+    ) -> "Run":
+        """Whole histories, some at a time, so that memory does not grow with their readings."""
+        total, before = sum(map(len, users.values())), 0
+
+        def within(activity: str, done: int, whole: int) -> None:
+            progress(activity, before + size * done // whole, total)
+
+        for part in _parts(users):
+            size = sum(map(len, part.values()))
+            self.feed(part, within)
+            before += size
+            for user in part:
+                if self.by_user[user].read == len(users[user]):
+                    del self._open[user]
+        return self
 
 
-def arrivals(rows: Sequence[Row], results: Mapping[str, Results], community: Community) -> History:
-    entries = [
-        Entry(number, row.time, digest(row.text), readings(results[row.text]))
-        for number, row in enumerate(rows, 1)
-    ]
-    kept = {entry.digest: row.text for entry, row in zip(entries, rows, strict=True)}
-    return History((), entries, kept, community)
+def _parts(users: Mapping[str, Sequence[Row]]) -> Iterator[dict[str, Sequence[Row]]]:
+    part: dict[str, Sequence[Row]] = {}
+    size = 0
+    for user, rows in users.items():
+        for start in range(0, len(rows), AT_ONCE):
+            part[user] = rows[start : start + AT_ONCE]
+            if (size := size + len(part[user])) >= AT_ONCE:
+                yield part
+                part, size = {}, 0
+    yield part
+
+
+@contextmanager
+def opened(cache_file: Path | None, engine: Engine) -> Iterator[Cache | None]:
+    if cache_file is None:
+        yield None
+    else:
+        with closing(Cache(cache_file, engine)) as cache:
+            yield cache
 
 
 def replay(
@@ -106,27 +182,33 @@ def replay(
     community: Community,
     cache_file: Path | None = None,
     progress: Progress = lambda *_: None,
-) -> Replay:
-    texts = [row.text for rows in users.values() for row in rows]
-    results = read_all(engine, texts, cache_file, progress)
-    members = {user: arrivals(rows, results, community) for user, rows in users.items()}
-    run = decide_all(engine, members, progress)
-    run.failures.update(cause for text in texts for cause in failures(results[text]))
-    return run
+) -> Run:
+    with opened(cache_file, engine) as cache:
+        return Run(engine, community, cache).feed_all(users, progress)
 
 
-def decide_all(
-    engine: Engine, members: Mapping[str, History], progress: Progress = lambda *_: None
-) -> Replay:
-    outcomes = {user: Outcome(user, history.arrivals) for user, history in members.items()}
-    owners = [outcomes[user] for user, history in members.items() for _ in history.arrivals]
-    failed: Counter[str] = Counter()
-    steps = engine.decide(list(members.values()))
-    for done, (outcome, step) in enumerate(zip(owners, steps, strict=True), 1):
-        outcome.score = max(outcome.score, step.decision.score)
-        outcome.risks.append(step.risk)
-        if step.decision.level > outcome.level:
-            outcome.raised[outcome.read] = step.decision
-        failed.update(f"{plugin}: {reason}" for plugin, reason in step.failures.items())
-        progress("deciding", done, len(owners))
-    return Replay(list(outcomes.values()), failed)
+def read_all(
+    engine: Engine,
+    texts: Iterable[str],
+    cache: Cache | None = None,
+    progress: Progress = lambda *_: None,
+) -> dict[str, Results]:
+    """Read each distinct text once."""
+    results = {text: cache.get(text) if cache else {} for text in dict.fromkeys(texts)}
+    # Batches of like length need the least padding.
+    unread = sorted((t for t, r in results.items() if len(r) < len(engine.readers)), key=len)
+    done, total = 0, sum(map(len, unread)) + len(unread)
+    for part in batches(unread):
+        batch = unread[part]
+        read = engine.read_fully(batch, [results[text] for text in batch])
+        found = dict(zip(batch, read, strict=True))
+        results |= found
+        if cache:
+            cache.put(found)
+        done += sum(map(len, batch)) + len(batch)
+        progress("reading", done, total)
+    return results
+
+
+def failures(results: Results) -> Iterator[str]:
+    return (f"detector {n}: {r.reason}" for n, r in results.items() if isinstance(r, Failure))

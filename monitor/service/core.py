@@ -23,6 +23,7 @@ from monitor.store import accounts, escalation, retention
 from monitor.store.database import Store
 
 TICK_SECONDS = 1  # deadlines are rows; this is only how often they are looked at
+CHAIN_SECONDS = 60
 RETENTION_SECONDS = 3600
 
 
@@ -101,6 +102,7 @@ class Service:
             stack.push_async_callback(link.close)
             await link.open(self.health)
         await self.expire()
+        await self.check_chains()
         await self._scorer.start()
 
         loops: dict[str, Callable[[], Awaitable[object]]] = {
@@ -115,6 +117,7 @@ class Service:
 
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         scheduler.add_job(self._tick, "interval", seconds=TICK_SECONDS)
+        scheduler.add_job(self.check_chains, "interval", seconds=CHAIN_SECONDS)
         scheduler.add_job(self.expire, "interval", seconds=RETENTION_SECONDS)
         scheduler.start()
         stack.callback(scheduler.shutdown, wait=False)
@@ -127,7 +130,9 @@ class Service:
     async def meet_deadlines(self) -> None:
         while await self.store.run(escalation.run_due, self._courier.alerting):
             self._courier.due.set()
-        # Accounts come and go while the service runs, so this is no error in the config.
+
+    async def check_chains(self) -> None:
+        """Accounts come and go while the service runs, so a gap is no error in the config."""
         for name, community in self.config.communities.items():
             for step in community.chain:
                 if step.moderator:

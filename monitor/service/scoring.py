@@ -84,7 +84,7 @@ class Scorer:
             queue.undecided,
             window=engine.settings.window_messages,
             detectors=engine.readers,
-            review_floor=engine.review_floor if engine.reviewers else None,
+            text_floor=engine.text_floor,
         )
         if not turns:
             return False

@@ -64,7 +64,7 @@ class _Work:
         self._require_free()
         if self.case.holder_id:
             self._log("released")
-            self._back_to_the_team()
+            escalation.back_to_the_team(self.tx, self.case, self.routes.community)
 
     def resolve(self, action: Action) -> None:
         assert action.verdict
@@ -115,13 +115,6 @@ class _Work:
         other = self._colleague(action)
         self._log("usual", other.name)
         states.member_of(self.tx, self.case).usual_id = other.id
-
-    def _back_to_the_team(self) -> None:
-        case = self.case
-        case.status, case.holder_id, case.idle_at = "open", None, None
-        escalation.start(self.tx, case, self.tx.now, self.routes.community)
-        if case.urgent_at and states.who(self.tx, case).safety_net:
-            case.safety_net_at = self.tx.now + self.routes.community.safety_net
 
     def _colleague(self, action: Action) -> Moderator:
         other = accounts.get(self.tx, action.moderator)

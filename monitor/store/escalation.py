@@ -29,6 +29,14 @@ def start(tx: Transaction, case: Case, alerted: datetime, community: Community) 
     states.changed(tx, case)
 
 
+def back_to_the_team(tx: Transaction, case: Case, community: Community) -> None:
+    """Nobody holds the case any more, so the safety net is spread again too."""
+    case.status, case.holder_id, case.idle_at = "open", None, None
+    start(tx, case, tx.now, community)
+    if case.urgent_at and states.who(tx, case).safety_net:
+        case.safety_net_at = case.safety_net_at or tx.now + community.safety_net
+
+
 def stop(tx: Transaction, case: Case) -> None:
     """A moderator has answered."""
     if case.claim_seconds is None and case.waiting_since:
@@ -76,9 +84,8 @@ def _climb(tx: Transaction, case: Case, routes: Routes) -> None:
 
 def _expire(tx: Transaction, case: Case, routes: Routes) -> None:
     states.log(tx, case, "expired", text=accounts.name_of(tx, case.holder_id))
-    told = routes.rung(0)
-    case.status, case.holder_id, case.idle_at, case.climb_at = "open", None, None, None
-    start(tx, case, tx.now, routes.community)
+    told, case.climb_at = routes.rung(0), None
+    back_to_the_team(tx, case, routes.community)
     nudge(tx, case, told, "expired")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlmodel import select
 
-from monitor.engine.history import History
+from monitor.engine.history import History, text_key
 from monitor.store.database import Transaction
 from monitor.store.queue import decided_rows, entry, text_of
 from monitor.store.tables import Case, Member
@@ -23,5 +23,5 @@ def history(tx: Transaction, member: int, detectors: Collection[str]) -> History
     """With the text that is still kept, for reviews."""
     rows = decided_rows(tx, member, MOST_MESSAGES)
     pairs = [(entry(tx, row, detectors), text_of(tx, row)) for row in rows]
-    texts = {found.digest: text for found, text in pairs if text is not None}
+    texts = {text_key(found): text for found, text in pairs if text is not None}
     return History((), [found for found, _ in pairs if found.readings], texts)

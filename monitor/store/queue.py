@@ -10,8 +10,8 @@ from sqlmodel import col, delete, distinct, func, select, update
 
 from monitor.engine.child import Failure
 from monitor.engine.core import BATCH_MESSAGES, Results, Step, batches, readings
-from monitor.engine.history import History
-from monitor.results import Abstention, Assessment, Decision, Entry, Level, Reading
+from monitor.engine.history import History, text_key
+from monitor.results import Decision, Entry, Level, Reading, review_from
 from monitor.store.cases import observe, raise_case
 from monitor.store.database import Transaction
 from monitor.store.members import identity
@@ -99,26 +99,27 @@ def retry_now(tx: Transaction) -> None:
 
 
 def undecided(
-    tx: Transaction, window: int, detectors: Collection[str], review_floor: float | None
+    tx: Transaction, window: int, detectors: Collection[str], text_floor: float | None
 ) -> list[Turn]:
-    """`review_floor` is None when no detector reviews."""
+    """`text_floor` is the score from which a message's text is needed, if any is."""
 
     def is_telling(found: Entry) -> bool:
-        return review_floor is not None and found.score >= review_floor
+        return text_floor is not None and found.score >= text_floor
 
     waiting = select(Row).where(Row.stage == Stage.READ).order_by(col(Row.id))
     by_member: dict[int, list[Row]] = {}
+    entries: dict[int, Entry] = {}
     for row in tx.session.exec(waiting.limit(BATCH_MESSAGES)).all():
         by_member.setdefault(row.member_id, []).append(row)
-        if is_telling(entry(tx, row, detectors)):
+        judged_through = tx.session.get_one(Member, row.member_id).judged_through
+        entries[row.id] = entry(tx, row, detectors, judged_through)
+        if is_telling(entries[row.id]):
             break  # its review may take seconds, and no urgent message is read meanwhile
     turns = []
     for member_id, arrivals in by_member.items():
         member = tx.session.get_one(Member, member_id)
         past = decided_rows(tx, member_id, window)
-        entries = {
-            row.id: entry(tx, row, detectors, member.judged_through) for row in past + arrivals
-        }
+        entries |= {row.id: entry(tx, row, detectors, member.judged_through) for row in past}
         # An old version that is retried after its edit was decided must not replace the edit.
         newest = {row.origin: row.id for row in past}
         history = History(
@@ -126,14 +127,11 @@ def undecided(
             [entries[max(row.id, newest.get(row.origin, 0))] for row in arrivals],
         )
         wanted = [row for row in past + arrivals if is_telling(entries[row.id])]
-        texts = {entries[row.id].digest: text_of(tx, row) for row in wanted}
-        history.texts = {digest: text for digest, text in texts.items() if text is not None}
+        texts = {text_key(entries[row.id]): text_of(tx, row) for row in wanted}
+        history.texts = {key: text for key, text in texts.items() if text is not None}
         if member.review:
             history.reviewed, reviews = tx.keys.open(member.review, member.key)
-            history.reviews = {
-                name: (Assessment if "score" in r else Abstention)(**r)
-                for name, r in reviews.items()
-            }
+            history.reviews = {name: review_from(fields) for name, fields in reviews.items()}
         community = identity(tx, member).community
         rows = [row.id for row in arrivals]
         turns.append(Turn(member_id, community, member.judged_through, rows, history))

@@ -1,12 +1,12 @@
 """The text that the shipped model learns from."""
 
-import hashlib
 import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from monitor import LANGUAGES
 from monitor.files.table import read_table
-from monitor.learn.corpora import LANGUAGES, PublicData, amid, mistyped, written
+from monitor.learn.corpora import PublicData, amid, mistyped, row_hash, written
 from monitor.learn.encoder import Encoder
 from monitor.learn.fitting import Example, examples, singly
 from monitor.text import pieces
@@ -67,7 +67,7 @@ def _real_pieces(encoder: Encoder, data: PublicData) -> list[Example]:
 
     def labelled(label: str, *names: str) -> list[str]:
         found = {p for name in names for text in data.train(name) for p in pieces(text)}
-        return sorted(p for p in found if labels.get(_hash(p)) == label)
+        return sorted(p for p in found if labels.get(row_hash(p)) == label)
 
     sources = ("cssrs", "suicide_twitter", "depsign")
     return (
@@ -76,10 +76,6 @@ def _real_pieces(encoder: Encoder, data: PublicData) -> list[Example]:
         # Without these, any long and sad piece would pass for a crisis.
         + examples(encoder, labelled("unclear", "depsign"), [0.1], weight=0.7)
     )
-
-
-def _hash(piece: str) -> str:
-    return hashlib.sha256(piece.encode()).hexdigest()[:12]
 
 
 def _add_language(

@@ -1,20 +1,15 @@
 """The word list that moderators use today: the baseline that other detectors must beat."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from pydantic import field_validator
 
-from monitor import Assessment, Detector, Reading, Settings, hookimpl, normalise
+from monitor import Assessment, Detector, Reading, Settings, hookimpl
+from monitor.text import plain_words, terms_pattern
 
 # One low-mood term is weak evidence. `threshold` flags it; `evidence` waits for more.
 DEPRESSION_SCORE = 0.95
 RECENT_MESSAGES = 20  # a term stops counting for a member after this many further messages
-
-
-def _words(text: str) -> str:
-    """Words between single spaces, so that `Don't` and `dont`, `self-harm` and `self harm` meet."""
-    return " ".join(re.findall(r"[\w*]+", normalise(text).replace("'", "")))
 
 
 class KeywordSettings(Settings):
@@ -37,14 +32,9 @@ class KeywordSettings(Settings):
     @field_validator("crisis", "depression")
     @classmethod
     def _have_words(cls, terms: tuple[str, ...]) -> tuple[str, ...]:
-        if not all(_words(term).strip("* ") for term in terms):
+        if not all(plain_words(term) for term in terms):
             raise ValueError("every term needs a letter or a digit")
         return terms
-
-
-def _pattern(terms: Sequence[str]) -> re.Pattern[str]:
-    options = [r"\w*".join(map(re.escape, re.split(r"\*+", _words(term)))) for term in terms]
-    return re.compile(rf"\b(?:{'|'.join(options) or '(?!)'})\b")
 
 
 class Keywords(Detector):
@@ -56,10 +46,10 @@ class Keywords(Detector):
 
     def __init__(self, settings: KeywordSettings) -> None:
         super().__init__(settings)
-        self._patterns = _pattern(settings.crisis), _pattern(settings.depression)
+        self._patterns = terms_pattern(settings.crisis), terms_pattern(settings.depression)
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        return [self._read(_words(text.replace("*", " "))) for text in texts]
+        return [self._read(plain_words(text)) for text in texts]
 
     def _read(self, words: str) -> Reading:
         crisis, depression = (float(bool(pattern.search(words))) for pattern in self._patterns)

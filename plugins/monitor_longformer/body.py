@@ -26,6 +26,7 @@ class Encoded:
     ids: list[int]
     hidden: Tensor  # a vector for each token
     middle: Tensor  # for each span, the mean of its vectors halfway up
+    post: slice | None = None  # in a composed history, the tokens that earned its label
 
 
 def spans(length: int) -> list[slice]:

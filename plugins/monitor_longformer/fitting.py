@@ -8,14 +8,16 @@ from torch import Tensor, nn
 
 from monitor.learn.adapters import inject
 from monitor.learn.supervised import EarlyStopping, Labelled, balancing, training_device
-from monitor_longformer.body import Body, Encoded
-from monitor_longformer.network import Head, Network
+from monitor_longformer.body import Body, Encoded, spans
+from monitor_longformer.network import Head, Network, gravest
 from monitor_longformer.settings import Recipe
 
 BATCH = 32
 LEAST_STEPS = 20  # an epoch's; a small file gets smaller batches
 # Training weighs all classes alike. This much of their real frequency is put back for use.
 PRIOR_SHARE = 0.25
+FILLER_WEIGHT = 0.3  # of each span without the post, beside a text's 1
+RATES = {"tone": 3e-4, "patterns": 1.5e-3, "words": 2e-3, "length": 0}
 Tops = Callable[[list[int]], Sequence[Tensor]]
 
 
@@ -74,10 +76,9 @@ def _standardise(head: Head, texts: Sequence[Encoded], tops: Sequence[Tensor]) -
 
 
 def _optimiser(head: Head, speed: float) -> torch.optim.Optimizer:
-    rates = {"tone": 3e-4, "patterns": 1.5e-3, "words": 2e-3, "length": 1e-2}
     return torch.optim.AdamW(
         [
-            {"params": [parameter], "peak": speed * rates[name.split(".")[0]], "weight_decay": 0.1}
+            {"params": [parameter], "peak": speed * RATES[name.split(".")[0]], "weight_decay": 0.1}
             for name, parameter in head.named_parameters()
         ]
     )
@@ -100,9 +101,25 @@ def _epoch(
     for step, batch in enumerate(batches):
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * (first + (last - first) * step / len(batches))
-        views = network.views([train.items[index] for index in batch], tops(batch))
-        targets = labels[batch, None].expand(-1, views.shape[1])
-        loss = nn.functional.cross_entropy(views.mT, targets, weights, reduction="sum") / size
-        loss.backward()  # type: ignore[no-untyped-call]
+        texts = [train.items[index] for index in batch]
+        views, calm = zip(*map(_sorted_out, texts, network.views(texts, tops(batch))), strict=True)
+        targets = labels[batch, None].expand(-1, len(views[0]))
+        loss = nn.functional.cross_entropy(torch.stack(views).mT, targets, weights, reduction="sum")
+        ((loss + FILLER_WEIGHT * sum(calm)) / size).backward()  # type: ignore[no-untyped-call]
         optimiser.step()
         optimiser.zero_grad()
+
+
+def _sorted_out(text: Encoded, views: Tensor) -> tuple[Tensor, Tensor | float]:
+    """The span that answers for the text's label, and the loss of those that hold only filler.
+
+    Left to find the post among fifty spans by itself, the head learns little but chance.
+    """
+    if text.post is None:
+        return gravest(views), 0.0
+    post = text.post
+    shared = torch.tensor(
+        [max(min(s.stop, post.stop) - max(s.start, post.start), 0) for s in spans(len(text.ids))]
+    )
+    filler = -views[shared == 0].log_softmax(2)[..., 0]
+    return gravest(views[shared >= 0.8 * shared.max()]), filler.sum()

@@ -44,7 +44,7 @@ class Head(nn.Module):
         return tones, torch.cat([text.hidden.to(top), top], 1)
 
     def forward(self, text: Encoded, top: Tensor) -> Tensor:
-        """Two rows of logits: by tone and by words. Each is fitted alone, to err differently."""
+        """For each span, logits by tone and by words. Each is fitted alone, to err differently."""
         tones, tokens = self.features(text, top)
         scale = self.channels(1 / self.spread[1])
         found = self.patterns((tokens - self.mean[1]) * scale)
@@ -52,8 +52,11 @@ class Head(nn.Module):
         views = torch.stack(
             [self.tone((tones - self.mean[0]) / self.spread[0]), self.words(best)], 1
         )
-        gravest = views.mean(1).softmax(1)[:, 0].argmin()
-        return views[gravest] + self.length * math.log(len(views))
+        return views + self.length * math.log(len(views))
+
+
+def gravest(views: Tensor) -> Tensor:
+    return views[views.mean(1).softmax(1)[:, 0].argmin()]
 
 
 class Network(nn.Module):
@@ -71,13 +74,14 @@ class Network(nn.Module):
             found |= {i: row[: len(texts[i].ids)] for i, row in zip(batch, rows, strict=True)}
         return [found[index] for index in range(len(texts))]
 
-    def views(self, texts: Sequence[Encoded], tops: Sequence[Tensor]) -> Tensor:
+    def views(self, texts: Sequence[Encoded], tops: Sequence[Tensor]) -> list[Tensor]:
         pairs = zip(texts, tops, strict=True)
-        return torch.stack([self.head(text, top.to(self.head.mean)) for text, top in pairs])
+        return [self.head(text, top.to(self.head.mean)) for text, top in pairs]
 
     @torch.no_grad()
     def probabilities(self, texts: Sequence[Encoded]) -> Tensor:
-        return (self.views(texts, self.tops(texts)).mean(1) + self.head.prior).softmax(1).cpu()
+        views = torch.stack([gravest(some) for some in self.views(texts, self.tops(texts))])
+        return (views.mean(1) + self.head.prior).softmax(1).cpu()
 
     def tensors(self) -> dict[str, Tensor]:
         """What was learned, without the backbone's own weights."""

@@ -1,6 +1,7 @@
 """`monitor train longformer`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from monitor import Training
 from monitor.learn.files import save_model
@@ -20,8 +21,11 @@ def material(
     """What to train and stop on. Histories are filled with `talk`, or else the mildest posts."""
     posts = corpus.train
     filler = talk or [text for text, n in zip(posts.texts, posts.labels, strict=True) if n == 0]
-    long = histories(posts, filler, body.size, body.max_tokens - 2, recipe.composed)
-    return encoded(body.encode, progress, posts, long), encoded(body.encode, progress, corpus.dev)
+    long, places = histories(posts, filler, body.size, body.max_tokens - 2, recipe.composed)
+    both = encoded(body.encode, progress, posts, long)
+    pairs = zip(both.items, [None] * len(posts.texts) + [*places], strict=True)
+    items = [replace(item, post=place) for item, place in pairs]
+    return Labelled(items, both.labels), encoded(body.encode, progress, corpus.dev)
 
 
 def train(training: Training, recipe: Recipe, talk: Sequence[str] = ()) -> None:

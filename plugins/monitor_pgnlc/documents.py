@@ -35,6 +35,9 @@ def documents(encoder: Encoder, texts: Sequence[str], top: int) -> list[Document
     split = [_spread(text) for text in texts]
     encoded = encoder.encode_pieces(sorted({part for parts in split for part in parts}), top)
     return [
-        Document([replace(p, tokens=None) for part in parts for p in encoded[part]], words(text))
+        Document(
+            [replace(p, tokens=None, spans=()) for part in parts for p in encoded[part]],
+            words(text),
+        )
         for text, parts in zip(texts, split, strict=True)
     ]

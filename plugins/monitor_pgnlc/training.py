@@ -1,11 +1,10 @@
 """`monitor train pgnlc`."""
 
-import csv
 from functools import partial
 from pathlib import Path
 
 from monitor import Training
-from monitor.files.plain import as_text
+from monitor.files.cells import write_table
 from monitor.learn.files import save_model
 from monitor.learn.languages import languages_of
 from monitor.learn.supervised import Corpus, encoded, read_corpus, training_encoder
@@ -46,9 +45,6 @@ def _write_suspects(path: Path, corpus: Corpus, fitted: Fitted, clean_from: floa
         for n in fitted.loss[: len(names)].argsort(descending=True).tolist()
         if fitted.clean[n] <= clean_from and fitted.suggested[n] != labels[n]
     ]
-    with path.open("w", newline="", encoding="utf-8") as file:
-        output = csv.writer(file)
-        output.writerow(["row", "label", "suggested", "suspicion"])
-        for *cells, n in rows:
-            output.writerow([*map(as_text, cells), f"{1 - fitted.clean[n]:.3f}"])
+    cells = ([*row, float(1 - fitted.clean[n])] for *row, n in rows)
+    write_table(path, ("row", "label", "suggested", "suspicion"), cells)
     return len(rows)

@@ -4,11 +4,12 @@ import random
 
 import torch
 
+from monitor import INDICATORS
 from monitor.learn.classifier import Classifier
 from monitor.learn.corpora import mistyped, written
 from monitor.learn.encoder import Encoder
 from monitor.learn.fitting import Example, Progress, examples, fit_adapted, fit_quick
-from monitor_phq9.indicators import INDICATORS, OUTPUTS
+from monitor_phq9.indicators import OUTPUTS
 
 NEUTRAL = [0.0] * OUTPUTS
 # Anyone sleeps badly or skips a meal now and then, so these say less about depression.

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from monitor import Assessment, Detector, Reading, Settings, Training
+from monitor import INDICATORS, Assessment, Detector, Reading, Settings, Training
 from monitor_phq9.history import Perceptron
-from monitor_phq9.indicators import INDICATORS, OUTPUTS, to_readings
+from monitor_phq9.indicators import to_readings
 from monitor_phq9.sign import SignLayer
 
 if TYPE_CHECKING:
@@ -17,9 +17,16 @@ INDICATORS_FILE = "indicators.safetensors"
 HISTORY_FILE = "history.safetensors"
 
 
+class Recipe(Settings):
+    """`[plugins.phq9.training]`."""
+
+    paper: bool = False  # eight indicators with a model each, and counts of the whole history
+
+
 class Phq9Settings(Settings):
     model: Path | None = None
     urgent_threshold: float = Field(default=0.9, gt=0, le=1)
+    training: Recipe = Recipe()
 
 
 class Phq9(Detector):
@@ -33,6 +40,7 @@ class Phq9(Detector):
 
     def load(self, backbones: "Backbones") -> None:
         from monitor.learn.files import load_model
+        from monitor_phq9.paper import first_stage, is_papers
 
         folder = self.settings.model or SHIPPED
         indicators, history = (
@@ -40,9 +48,10 @@ class Phq9(Detector):
         )
         arrays = {name: tensor.double().numpy() for name, tensor in history.tensors.items()}
         self._digest = indicators.digest + history.digest
-        self._classifier = indicators.classifier(backbones, OUTPUTS)
+        self._classifier = first_stage(indicators, backbones)
         self._sign = SignLayer(arrays["sign_weight"], arrays["sign_bias"])
-        self._perceptron = Perceptron(arrays)
+        self._perceptron = Perceptron(arrays, is_papers(indicators))
+        self._classes = history.about.get("classes", ("0", "1"))
 
     def version(self) -> str:
         return self._digest
@@ -52,9 +61,13 @@ class Phq9(Detector):
         return to_readings(logits, self._sign.scores(logits), self.settings.urgent_threshold)
 
     def assess(self, readings: Sequence[Reading]) -> Assessment:
-        return Assessment(self._perceptron.risk(readings))
+        chances = dict(zip(self._classes, self._perceptron.chances(readings), strict=True))
+        risk = 1 - chances[self._classes[0]]
+        if len(chances) == 2:
+            return Assessment(risk)
+        return Assessment(risk, max(chances, key=chances.__getitem__), chances)
 
     def train(self, training: Training) -> None:
         from monitor_phq9.training import train
 
-        train(training, self.settings.model or SHIPPED)
+        train(training, self.settings.model or SHIPPED, self.settings.training.paper)

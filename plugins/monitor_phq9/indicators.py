@@ -1,24 +1,14 @@
-"""The indicators, and how the classifier's outputs become readings."""
+"""How the classifier's outputs become readings."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from monitor import Reading
+from monitor import INDICATORS, Reading
 
 Array = NDArray[np.float64]
 
-INDICATORS = (
-    "interest",
-    "mood",
-    "sleep",
-    "energy",
-    "appetite",
-    "self_worth",
-    "concentration",
-    "movement",
-    "self_harm",
-)
+EIGHT = INDICATORS[:-1]  # the paper has none for self-harm
 # Any sign of depression; then each indicator; then each indicator's opposite.
 OUTPUTS = 1 + 2 * len(INDICATORS)
 

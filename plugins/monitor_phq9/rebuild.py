@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from monitor import INDICATORS, LANGUAGES
 from monitor.learn.backbones import Backbones
 from monitor.learn.classifier import Classifier
-from monitor.learn.corpora import LANGUAGES, PublicData, amid, written
+from monitor.learn.corpora import PublicData, amid, written
 from monitor.learn.encoder import Encoder
 from monitor.learn.files import load_model, save_model
 from monitor.learn.fitting import (
@@ -25,7 +26,7 @@ from monitor.learn.fitting import (
 )
 from monitor_phq9.corpus import NEUTRAL, corpus_examples, positive, set_operating_point
 from monitor_phq9.detector import INDICATORS_FILE, SHIPPED
-from monitor_phq9.indicators import INDICATORS, OUTPUTS
+from monitor_phq9.indicators import OUTPUTS
 from monitor_phq9.sign import SignLayer
 from monitor_phq9.training import read_logits, save_history_model
 
@@ -128,7 +129,8 @@ def finish(backbones: Backbones, data: PublicData, rng: random.Random) -> None:
     """Fit what rests on the classifier, to the rounded weights that ship."""
     model = load_model(SHIPPED / INDICATORS_FILE).classifier(backbones, OUTPUTS)
     texts, labels = zip(*histories(data, rng), strict=True)
-    save_history_model(SHIPPED, fit_sign(model, data), read_logits(model, texts, print), labels, 0)
+    shares = [(not label, label) for label in labels]
+    save_history_model(SHIPPED, fit_sign(model, data), read_logits(model, texts, print), shares, 0)
 
 
 def main() -> None:

@@ -7,42 +7,48 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from monitor import InputError, Training, read_labelled
-from monitor.learn.classifier import Classifier
+from monitor import InputError, Training
+from monitor.files.gold import gold_of
 from monitor.learn.files import load_model, save_model
 from monitor.learn.fitting import Progress
 from monitor_phq9.corpus import fit_indicators
 from monitor_phq9.detector import HISTORY_FILE, INDICATORS_FILE
 from monitor_phq9.history import Perceptron
-from monitor_phq9.indicators import OUTPUTS, Array, to_readings
+from monitor_phq9.indicators import Array, to_readings
+from monitor_phq9.paper import FirstStage, Specialists, first_stage, is_papers
 from monitor_phq9.sign import SignLayer
 
 BATCH_MESSAGES = 256
 
 
-def train(training: Training, start: Path) -> None:
-    """The indicator classifier is kept from `start`, unless another backbone needs its own."""
-    texts, labels = read_labelled(training.data, training.gold)
-    if len(set(labels)) < 2:
+def train(training: Training, start: Path, paper: bool) -> None:
+    """The first stage is kept from `start`, unless another form or backbone needs its own."""
+    samples = training.samples()
+    gold = gold_of({sample.name: sample.labelled for sample in samples}, training.mildest)
+    at_risk = [gold.at_risk[sample.name] for sample in samples]
+    if len(set(at_risk)) < 2:
         raise InputError(f"{training.data}: training needs both labels, 0 and 1")
     torch.manual_seed(training.seed)
-    backbone = training.backbone
-    if backbone:
-        training.progress(f"fitting the indicators on {backbone}")
-        encoder = training.backbones.get(backbone)
-        model = fit_indicators(encoder, random.Random(training.seed), training.progress)
+    kept, backbone = load_model(start / INDICATORS_FILE), training.backbone
+    model: FirstStage
+    if backbone or paper != is_papers(kept):
+        training.progress("fitting the indicators")
+        fit = Specialists.fit if paper else fit_indicators
+        model = fit(
+            training.backbones.get(backbone), random.Random(training.seed), training.progress
+        )
     else:
-        kept = load_model(start / INDICATORS_FILE)
-        model, backbone = kept.classifier(training.backbones, OUTPUTS), kept.backbone
-    histories = read_logits(model, texts, training.progress)
+        model, backbone = first_stage(kept, training.backbones), kept.backbone
+    histories = read_logits(model, [sample.texts for sample in samples], training.progress)
     training.progress(f"fitting to {len(histories):,} histories")
-    sign = SignLayer.fit_histories(histories, labels)
-    save_history_model(training.out, sign, histories, labels, training.seed)
-    save_model(training.out / INDICATORS_FILE, model.tensors(), backbone)
+    sign = SignLayer.fit_histories(histories, at_risk)
+    labels = [gold.shares[sample.name] for sample in samples]
+    save_history_model(training.out, sign, histories, labels, training.seed, gold.classes, paper)
+    save_model(training.out / INDICATORS_FILE, model.tensors(), backbone, paper=paper)
 
 
 def read_logits(
-    model: Classifier, groups: Sequence[Sequence[str]], progress: Progress
+    model: FirstStage, groups: Sequence[Sequence[str]], progress: Progress
 ) -> list[Array]:
     """For each group of texts, a row of logits for each text."""
     distinct = sorted({text for texts in groups for text in texts}, key=lambda t: (len(t), t))
@@ -55,10 +61,20 @@ def read_logits(
 
 
 def save_history_model(
-    folder: Path, sign: SignLayer, histories: Sequence[Array], labels: Sequence[bool], seed: int
+    folder: Path,
+    sign: SignLayer,
+    histories: Sequence[Array],
+    labels: Sequence[Sequence[float]],
+    seed: int,
+    classes: Sequence[str] = ("0", "1"),
+    paper: bool = False,
 ) -> None:
     """Fit the perceptron, and write it with the sign layer."""
     readings = [to_readings(logits, sign.scores(logits)) for logits in histories]
-    arrays = Perceptron.fit(readings, labels, seed).arrays
+    arrays = Perceptron.fit(readings, labels, seed, paper).arrays
     arrays |= {"sign_weight": sign.weight, "sign_bias": sign.bias}
-    save_model(folder / HISTORY_FILE, {name: torch.tensor(a) for name, a in arrays.items()})
+    save_model(
+        folder / HISTORY_FILE,
+        {name: torch.tensor(a) for name, a in arrays.items()},
+        classes=classes,
+    )

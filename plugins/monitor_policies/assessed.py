@@ -29,6 +29,7 @@ class Threshold(Policy):
     """Concern as soon as any detector's assessment reaches the threshold."""
 
     name = "threshold"
+    cuts_risk = True
     settings_model = ThresholdSettings
     settings: ThresholdSettings
 
@@ -40,6 +41,7 @@ class Historic(Policy):
     """UNSL's rule: concern once a detector's latest assessments all reach the threshold."""
 
     name = "historic"
+    cuts_risk = True
     settings_model = HistoricSettings
     settings: HistoricSettings
 

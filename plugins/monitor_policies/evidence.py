@@ -38,6 +38,7 @@ class Evidence(Policy):
     """Adds up calibrated evidence and lets it fade: a decline is a case, a bad day is not."""
 
     name = "evidence"
+    cuts_risk = True
     settings_model = EvidenceSettings
     settings: EvidenceSettings
 
@@ -69,7 +70,7 @@ class Evidence(Policy):
         run: list[Entry] = []  # since the total was last zero
         signs: list[Entry] = []
         for entry in entries:
-            if entry.judged:
+            if entry.judged or (not total and entry.score < 0.5):
                 continue
             score = min(entry.score, SURE)
             evidence = math.log(1 - SIGN_SHARE + SIGN_SHARE * score / (1 - score))

@@ -10,6 +10,7 @@ MOST_MESSAGES = 10
 
 def decision(risk: float, threshold: float, entries: Sequence[Entry]) -> Decision:
     """`entries` are those that the risk rests on, oldest first."""
+    risk = round(risk, 6)  # as it is reported
     if risk < threshold or not entries:
         return Decision(Level.NONE, risk)
     highest = max(entry.score for entry in entries)

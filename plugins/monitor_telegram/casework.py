@@ -7,12 +7,12 @@ from functools import partial
 from telegram import Bot, CallbackQuery, InlineKeyboardMarkup, User
 from telegram.error import BadRequest, Forbidden, TelegramError
 
-from monitor import Action, Alert, CaseError, Host, Language, Moderator
+from monitor import LANGUAGES, Action, Alert, CaseError, Host, Language, Moderator
 from monitor_telegram import cards
 from monitor_telegram.authorship import person
 from monitor_telegram.chats import Chats, is_in_group
 from monitor_telegram.pacing import Replies
-from monitor_telegram.wording import LANGUAGES, say
+from monitor_telegram.wording import say
 
 PLATFORM = "telegram"
 PAIRING = "mod-"  # starts the /start argument that pairs a moderator

@@ -10,13 +10,13 @@ from telegram import InlineKeyboardButton as Button
 from telegram import InlineKeyboardMarkup as Keyboard
 from telegram.error import BadRequest, Forbidden, TelegramError
 
-from monitor import COUNTRIES, Allowance, Host, Language, Wishes, crisis_lines
+from monitor import COUNTRIES, LANGUAGES, Allowance, Host, Language, Wishes, crisis_lines
 from monitor_telegram.authorship import command, person
 from monitor_telegram.chats import Chats, is_in_group
 from monitor_telegram.notices import Notices, token
 from monitor_telegram.pacing import Replies
 from monitor_telegram.reports import Reports
-from monitor_telegram.wording import LANGUAGES, say
+from monitor_telegram.wording import say
 
 AGREE, AGREE_WITH_NET = "agree", "agree_net"
 COMMANDS = ("start", "privacy", "help", "report", "mydata", "forget")

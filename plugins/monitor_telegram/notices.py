@@ -7,10 +7,10 @@ from telegram import Bot, User
 from telegram import InlineKeyboardButton as Button
 from telegram import InlineKeyboardMarkup as Keyboard
 
-from monitor import Allowance, Host, Language
+from monitor import LANGUAGES, Allowance, Host, Language
 from monitor_telegram.chats import ADMINS, Chats
 from monitor_telegram.pacing import Replies
-from monitor_telegram.wording import LANGUAGES, say
+from monitor_telegram.wording import say
 
 WELCOME_SECONDS = 3600  # one welcome serves all who join this soon after
 

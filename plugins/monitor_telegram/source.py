@@ -20,7 +20,7 @@ from telegram import (
 from telegram.constants import ChatType
 from telegram.error import BadRequest, Conflict, Forbidden, RetryAfter, TelegramError
 
-from monitor import Host, InputError, Message, Setup, Source
+from monitor import LANGUAGES, Host, InputError, Message, Setup, Source
 from monitor_telegram.authorship import author, command, own_words, person, unread
 from monitor_telegram.casework import PAIRING, Casework
 from monitor_telegram.chats import ADMINS, Chats, is_in_group
@@ -29,7 +29,7 @@ from monitor_telegram.notices import Notices
 from monitor_telegram.pacing import Replies, seconds_to_wait
 from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
 from monitor_telegram.setup import Guide
-from monitor_telegram.wording import LANGUAGES, say
+from monitor_telegram.wording import say
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,11 @@ from aiohttp import web
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
+from monitor.communities import LANGUAGES
 from monitor.pacing import Allowance
 from monitor.store import accounts
 from monitor.web.console.guard import public
-from monitor.web.console.pages import LANGUAGES, VISIT, Visit, go
+from monitor.web.console.pages import VISIT, Visit, go
 
 routes = web.RouteTableDef()
 PASSWORD_CHARS = range(12, 1025)

@@ -5,12 +5,14 @@ from typing import cast, get_args
 
 from aiohttp import web
 
+from monitor.communities import LANGUAGES
 from monitor.moderation import Action, CaseError, Verdict
 from monitor.results import Level
 from monitor.store import listing
 from monitor.store.casefile import casefile
+from monitor.text import marked
 from monitor.web.console import story
-from monitor.web.console.pages import LANGUAGES, VISIT, Visit, go
+from monitor.web.console.pages import VISIT, Visit, go
 from monitor.wording import advice
 
 routes = web.RouteTableDef()
@@ -101,7 +103,7 @@ async def _case_page(visit: Visit, refusal: str | None = None) -> web.Response:
         risk=story.risk_chart(file.history, threshold, community.timezone),
         grid=story.indicators_by_day(file.history, community.timezone),
         views=story.detector_views(file, visit.service.reviewers),
-        marked=story.marked,
+        marked=marked,
         advice=advice(file.line.level, community, visit.language, theirs, who.country),
         theirs=theirs,
         verdicts=("reached_out", "no_action", "false_alarm"),

@@ -10,14 +10,13 @@ from typing import Any
 from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from monitor.communities import Language
+from monitor.communities import LANGUAGES, Language
 from monitor.moderation import Moderator
 from monitor.service.core import Service
 from monitor.store.database import Store
 from monitor.wording import Phrases
 
 say = Phrases("monitor.web.console")
-LANGUAGES: dict[str, Language] = {"en": "en", "es": "es"}
 COOKIE_DAYS = {"session": 7, "language": 365}
 
 

@@ -1,12 +1,12 @@
 """Turns a case file into what its page shows: a sentence, two charts and the detectors' views."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
 from monitor.communities import Community, Language
-from monitor.store.casefile import CaseFile, Evidence, Point
+from monitor.store.casefile import CaseFile, Point
 from monitor.web.console.pages import say
 
 INDICATORS = (
@@ -109,14 +109,3 @@ def detector_views(file: CaseFile, reviewers: Collection[str]) -> list[View]:
         else:
             views.append(View(name, "abstained", {"reason": review["reason"]}, {}))
     return views
-
-
-def marked(item: Evidence) -> Iterator[tuple[str, bool]]:
-    """The text in parts, each with whether it is telling."""
-    text, done = item.text or "", 0
-    for start, end in item.marks:
-        gap = text[done:start]
-        yield gap, bool(done) and gap.isspace()
-        yield text[start:end], True
-        done = end
-    yield text[done:], False

@@ -1,0 +1,65 @@
+"""The classes that a file's labels name, and which of them is the mildest."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from monitor.errors import InputError
+from monitor.files.cells import class_key, label_key
+from monitor.files.table import Record
+
+MAX_CLASSES = 32
+MAX_CLASS_CHARS = 64
+
+# Class names that say where they stand, mildest first. Only the first line can be the mildest
+# when others are unknown.
+_HEALTHY = "none no normal control healthy neutral negative minimum minimal ninguna ninguno"
+_SCALE = (
+    f"{_HEALTHY} low mild leve borderline medium moderate moderada moderado high severe severa "
+    "severo grave extreme"
+)
+_NEGATIONS = ("non", "not ", "not-", "no ", "no-", "sin ")
+
+
+def classes_of(records: Sequence[Record], mildest: str | None = None) -> dict[str, str]:
+    """Each class's key and its commonest spelling, mildest first."""
+    spellings: dict[str, Counter[str]] = {}
+    for record in records:
+        if len(record["label"]) > MAX_CLASS_CHARS:
+            raise record.error(f"a label may have at most {MAX_CLASS_CHARS} characters")
+        spellings.setdefault(label_key(record), Counter())[record["label"]] += 1
+    path = records[0].path
+    if not 2 <= len(spellings) <= MAX_CLASSES:
+        raise InputError(f"{path}: there must be 2 to {MAX_CLASSES} classes, not {len(spellings)}")
+    names = {key: counts.most_common(1)[0][0] for key, counts in spellings.items()}
+    if set(names) == {"0", "1"}:
+        names = {key: key for key in names}
+    ordered = mildest_first(names.values(), mildest)
+    if ordered is None:
+        listed = ", ".join(sorted(names.values()))
+        raise InputError(f"{path}: use --mildest to say which class is the mildest: {listed}")
+    return {class_key(name): name for name in ordered}
+
+
+def mildest_first(classes: Iterable[str], mildest: str | None = None) -> list[str] | None:
+    """None if the names do not say which is the mildest, and `mildest` is not one of them."""
+    names = {class_key(name): name for name in classes}
+    keys = sorted(names, key=_standing)
+    first = _mildest(keys) if mildest is None else class_key(mildest)
+    return [names[key] for key in dict.fromkeys([first, *keys])] if first in names else None
+
+
+def _standing(key: str) -> tuple[int, int, str]:
+    scale = _SCALE.split()
+    if key.isdecimal():
+        return 0, int(key), key
+    if key.startswith(_NEGATIONS):
+        return 0, 0, key
+    return (1, scale.index(key), key) if key in scale else (2, 0, key)
+
+
+def _mildest(keys: Sequence[str]) -> str | None:
+    """A wrong guess would turn every score upside down, so only a plain case is settled here."""
+    healthy = [key for key in keys if key in _HEALTHY.split() or key.startswith(_NEGATIONS)]
+    if all(key.isdecimal() for key in keys) or all(key in _SCALE.split() for key in keys):
+        return keys[0]
+    return healthy[0] if len(healthy) == 1 else None

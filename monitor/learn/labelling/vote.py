@@ -1,0 +1,73 @@
+"""The Longformer paper's labels: a keyword score, a zero-shot model and an expert vote."""
+
+import tomllib
+from collections import Counter
+from importlib.resources import files
+
+from monitor.files.cells import label_key
+from monitor.files.table import Record
+from monitor.text import plain_words, terms_pattern
+
+# Each band and the score from which it starts, as the inventory is usually read.
+BANDS = {"normal": 0, "mild": 11, "borderline": 17, "moderate": 21, "severe": 31, "extreme": 41}
+MERGED = {"borderline": "mild", "extreme": "severe"}
+_OTHER_NAMES = dict.fromkeys(("minimum", "minimal", "none", "not depression"), "normal")
+_HYPOTHESES = {band: f"{band} depression" for band in BANDS} | {"normal": "no depression"}
+
+
+class Inventory:
+    def __init__(self) -> None:
+        topics = tomllib.loads((files(__package__) / "inventory.toml").read_text("utf-8"))
+        self._topics = [list(map(terms_pattern, levels)) for levels in topics.values()]
+
+    def score(self, text: str) -> int:
+        """0 to 63. As in a questionnaire, each topic counts once, at its gravest."""
+        words = plain_words(text)
+        return sum(
+            max((n for n, cues in enumerate(levels, 1) if cues.search(words)), default=0)
+            for levels in self._topics
+        )
+
+
+def band_of(score: int) -> str:
+    return [band for band, start in BANDS.items() if score >= start][-1]
+
+
+class ZeroShot:
+    """An entailment model, asked which band follows from the text."""
+
+    def __init__(self, name: str) -> None:
+        from transformers import AutoModelForSequenceClassification, pipeline
+
+        from monitor.learn.encoder import pretrained
+        from monitor.learn.supervised import training_device
+
+        tokenizer, model = pretrained(AutoModelForSequenceClassification, name)
+        self._classify = pipeline(
+            "zero-shot-classification", model, tokenizer=tokenizer, device=training_device()
+        )
+
+    def band(self, text: str) -> str:
+        if not text:
+            return "normal"
+        ranked = self._classify(
+            text, list(_HYPOTHESES.values()), hypothesis_template="The writer has {}."
+        )
+        return next(band for band, words in _HYPOTHESES.items() if words == ranked["labels"][0])
+
+
+def expert_band(record: Record, column: str) -> str:
+    """Empty where the expert has said nothing."""
+    if not record[column]:
+        return ""
+    key = label_key(record, column)
+    if _OTHER_NAMES.get(key, key) not in BANDS:
+        raise record.error(f"{column} must be one of {', '.join(BANDS)}, or empty")
+    return _OTHER_NAMES.get(key, key)
+
+
+def decided(keywords: str, zero_shot: str, expert: str) -> str:
+    """Two of the three, or else the expert; then the six bands become four."""
+    band, votes = Counter((keywords, zero_shot, expert)).most_common(1)[0]
+    band = band if votes > 1 else expert
+    return MERGED.get(band, band)

@@ -1,0 +1,62 @@
+"""The report's three charts."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import shorten
+
+import numpy as np
+from matplotlib.ticker import ScalarFormatter
+
+from monitor.plots import chart
+from monitor.replay.run import Outcome
+
+MOST_SYSTEMS = 10
+BINS = 5
+
+
+def charts(systems: Mapping[str, Sequence[Outcome]], at_risk: Mapping[str, bool]) -> list[str]:
+    with (
+        chart(
+            "Recall against false alarms", "Share of the others alerted", "Share at risk found"
+        ) as trade,
+        chart("F1 against delay", "Messages read", "F1 of the alerts so far") as delay,
+        chart("Calibration", "A user's highest risk", "Share who are at risk") as honesty,
+    ):
+        for name, outcomes in list(systems.items())[:MOST_SYSTEMS]:
+            label = shorten(name, 42, placeholder="…")
+            truth = np.array([at_risk[outcome.user] for outcome in outcomes])
+            scores = np.array([outcome.score for outcome in outcomes])
+            delays = np.array([o.at_message if o.raised else np.inf for o in outcomes])
+
+            cuts = np.r_[
+                np.inf, np.unique(np.quantile(scores, np.linspace(0, 1, 200), method="lower"))[::-1]
+            ]
+            (line,) = trade.axes.plot(*_rates(scores >= cuts[:, None], truth), label=label)
+            trade.axes.plot(*_rates(np.isfinite(delays)[None], truth), "o", color=line.get_color())
+
+            longest = max(outcome.read for outcome in outcomes)
+            counts = np.unique(np.geomspace(1, longest, 200).round())
+            alerted = delays <= counts[:, None]
+            f1 = 2 * (alerted & truth).sum(1) / np.maximum(alerted.sum(1) + truth.sum(), 1)
+            delay.axes.step(
+                counts, f1, where="post", label=label, marker="." * (longest < 3) or None
+            )
+
+            places = np.minimum((scores * BINS).astype(int), BINS - 1)
+            bins = [places == place for place in np.unique(places)]
+            means = [[values[some].mean() for some in bins] for values in (scores, truth)]
+            honesty.axes.plot(*means, label=label, linewidth=1)
+            sizes = [10 + 200 * some.mean() for some in bins]
+            honesty.axes.scatter(means[0], means[1], s=sizes, color=line.get_color())
+        delay.axes.set_xscale("log")
+        delay.axes.xaxis.set_major_formatter(ScalarFormatter())
+        delay.axes.tick_params(which="minor", labelbottom=False)
+        for drawn in (trade, honesty):
+            drawn.axes.axline((0, 0), (1, 1), color="grey", linestyle=":", linewidth=1)
+            drawn.axes.set_xlim(-0.03, 1.03)
+        for drawn in (trade, delay, honesty):
+            drawn.axes.set_ylim(-0.03, 1.03)
+    return [trade.svg, delay.svg, honesty.svg]
+
+
+def _rates(alerted: np.ndarray, truth: np.ndarray) -> list[np.ndarray]:
+    return [(alerted & kind).sum(1) / max(kind.sum(), 1) for kind in (~truth, truth)]

@@ -1,0 +1,132 @@
+"""Systems side by side with the trivial baselines, and with no setting chosen on its own test."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from monitor.editions import Edition
+from monitor.errors import InputError
+from monitor.files.cells import write_table
+from monitor.files.gold import Gold
+from monitor.files.readers import Histories
+from monitor.replay.cache import cache_file
+from monitor.replay.calls import Call
+from monitor.replay.folds import Folds, choices, retrained
+from monitor.replay.intervals import Line, lines_of
+from monitor.replay.metrics import trivial_calls
+from monitor.replay.record import write_json
+from monitor.replay.report import write_report
+from monitor.replay.run import Outcome, Progress, opened
+from monitor.replay.sweep import Outcomes, sweep
+from monitor.replay.systems import System, systems_of
+from monitor.replay.tfidf import tfidf_risks
+from monitor.replay.timelines import quoted, timelines
+
+KEYWORDS, TFIDF = "keywords baseline", "TF-IDF baseline"
+
+
+def calls_of(outcomes: Mapping[str, Outcome]) -> dict[str, Call]:
+    return {user: Call(bool(o.raised), o.at_message) for user, o in outcomes.items()}
+
+
+@dataclass
+class Comparison:
+    users: Histories
+    gold: Gold
+    edition: Edition
+    folds: Folds
+    metric: str  # by which settings are chosen
+    cache: bool
+    seed: int
+    progress: Progress
+    # What may be reported: one for each detector and policy, then the baselines.
+    headline: dict[str, Outcomes] = field(default_factory=dict)
+    # Each setting of a grid on all users. The best of these flatters.
+    settings: dict[str, Outcomes] = field(default_factory=dict)
+    chosen: dict[str, list[str]] = field(default_factory=dict)  # by headline: one for each fold
+    weights: dict[str, str | None] = field(default_factory=dict)
+
+    def add(self, systems: Sequence[System], retrain: Sequence[str] = ()) -> None:
+        if unused := set(retrain).difference(*(s.config.engine.detectors for s in systems)):
+            raise InputError(f"--retrain names {min(unused)!r}, which is not among the detectors")
+        found: dict[str, Outcomes] = {}
+        for detectors, group in groupby(systems, lambda system: system.config.engine.detectors):
+            some, names = list(group), [name for name in detectors if name in retrain]
+            found |= self._by_fold(some, names) if names else self._run(some, self.users)
+        for family in dict.fromkeys(system.family for system in systems):
+            own = {s.name: found[s.name] for s in systems if s.family == family}
+            if len(own) > 1:
+                self.settings |= own
+                self._choose(f"{family}, cross-validated", own)
+            else:
+                self.headline |= own
+
+    def add_baselines(self, like: System) -> None:
+        (keywords,) = systems_of(
+            like.config, like.registry, ["keywords"], ["threshold threshold=0.9"]
+        )
+        (self.headline[KEYWORDS],) = self._run([keywords], self.users).values()
+        risks = tfidf_risks(self.users, self.gold.at_risk, self.folds)
+        cuts = {
+            f"threshold={threshold:.2f}": {u: o.cut(threshold) for u, o in risks.items()}
+            for threshold in np.arange(0.5, 0.9, 0.02)
+        }
+        self._choose(TFIDF, cuts)
+
+    def save(self, out: Path, record: Mapping[str, Any], show_text: bool) -> list[Line]:
+        """Gives the headline's lines."""
+        calls = {name: calls_of(outcomes) for name, outcomes in self.headline.items()}
+        calls |= trivial_calls(list(self.users))
+        count = len(calls)
+        calls |= {name: calls_of(outcomes) for name, outcomes in self.settings.items()}
+        lines = lines_of(calls, self.gold.at_risk, self.edition, self.seed)
+        rows = [{"headline": int(n < count)} | line.cells() for n, line in enumerate(lines)]
+        header = ["system", *(name for name in rows[-1] if name != "system")]
+        write_table(out / "comparison.csv", header, ([row.get(n) for n in header] for row in rows))
+        write_json(out / "run.json", record)
+        systems = {name: list(outcomes.values()) for name, outcomes in self.headline.items()}
+        shown = timelines(next(iter(systems.values())), self.gold)
+        shown = quoted(shown, self.users) if show_text else shown
+        notes = [
+            f"{name}: chosen by {self.metric} on the other folds; {self._summary(name)}."
+            for name in self.chosen
+        ]
+        write_report(out, systems, lines[:count], shown, self.gold, self.edition, record, notes)
+        return lines[:count]
+
+    def _summary(self, name: str) -> str:
+        counts = Counter(self.chosen[name]).most_common()
+        return ", ".join(f"{one} for {count} of {len(self.folds)}" for one, count in counts)
+
+    def _choose(self, name: str, options: Mapping[str, Outcomes]) -> None:
+        calls = {option: calls_of(outcomes) for option, outcomes in options.items()}
+        best = choices(calls, self.folds, self.gold.at_risk, self.edition, self.metric)
+        own = {user: one for one, fold in zip(best, self.folds, strict=True) for user in fold}
+        self.headline[name] = {user: options[own[user]][user] for user in self.users}
+        self.chosen[name] = [one.removeprefix(name.rpartition(",")[0]).strip() for one in best]
+
+    def _by_fold(self, systems: Sequence[System], names: Sequence[str]) -> dict[str, Outcomes]:
+        found: dict[str, Outcomes] = {system.name: {} for system in systems}
+        for number, fold in enumerate(self.folds):
+            self.progress("folds", number, len(self.folds))
+            known = {user: rows for user, rows in self.users.items() if user not in fold}
+            held = {user: rows for user, rows in self.users.items() if user in fold}
+            with retrained(systems, names, known, self.gold, self.seed) as fitted:
+                for name, outcomes in self._run(fitted, held, unnamed=names).items():
+                    found[name] |= outcomes
+        self.progress("folds", len(self.folds), len(self.folds))
+        return found
+
+    def _run(
+        self, systems: Sequence[System], users: Histories, unnamed: Sequence[str] = ()
+    ) -> dict[str, Outcomes]:
+        """`unnamed` are detectors whose weights will not outlast the run, so nothing is kept."""
+        file = cache_file(systems[0].config) if self.cache and not unnamed else None
+        with systems[0].engine() as engine, opened(file, engine) as cache:
+            self.weights |= {n: g.info for n, g in engine.guests.items() if n not in unnamed}
+            return sweep(engine, systems, users, cache, self.progress)

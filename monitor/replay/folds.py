@@ -1,0 +1,83 @@
+"""Cross-validation by user: no user is judged by anything that was fitted or chosen on them."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from monitor.detection import Training
+from monitor.editions import Edition
+from monitor.errors import InputError
+from monitor.files.cells import write_table
+from monitor.files.gold import Gold
+from monitor.files.readers import Histories
+from monitor.learn.backbones import Backbones
+from monitor.replay.calls import Call
+from monitor.replay.metrics import of_alerts
+from monitor.replay.systems import System, with_model
+
+Folds = Sequence[set[str]]
+
+
+def folds_of(at_risk: Mapping[str, bool], count: int, seed: int) -> Folds:
+    """Each has its share of both labels."""
+    users = sorted(
+        random.Random(seed).sample(sorted(at_risk), len(at_risk)), key=at_risk.__getitem__
+    )
+    fewest = min(sum(at_risk.values()), len(users) - sum(at_risk.values()))
+    if fewest < 2:
+        raise InputError("a comparison needs at least two users at risk, and two others")
+    count = min(count, fewest)
+    return [set(users[start::count]) for start in range(count)]
+
+
+def choices(
+    systems: Mapping[str, Mapping[str, Call]],
+    folds: Folds,
+    at_risk: Mapping[str, bool],
+    edition: Edition,
+    metric: str,
+) -> list[str]:
+    """For each fold, the system that does best on the others. Of equals, the first."""
+    users = sorted(at_risk)
+    truth = np.array([at_risk[user] for user in users])
+    others = np.array([[user not in fold for user in users] for fold in folds], float)
+    values = np.array(
+        [of_alerts([c[u] for u in users], truth, edition, others)[metric] for c in systems.values()]
+    )
+    goodness = -values if metric.startswith(("erde", "latency_tp")) else values
+    return [list(systems)[place] for place in np.nan_to_num(goodness, nan=-np.inf).argmax(0)]
+
+
+@contextmanager
+def retrained(
+    systems: Sequence[System], names: Sequence[str], users: Histories, gold: Gold, seed: int
+) -> Iterator[list[System]]:
+    """The systems, with these detectors fitted to just these users."""
+    config, registry = systems[0].config, systems[0].registry
+    # In files, since a detector may open what it is given, and must find no other user there.
+    with TemporaryDirectory() as name:
+        data, labels = Path(name, "messages.csv"), Path(name, "gold.csv")
+        numbered = list(enumerate(users))
+        messages = ((n, r.time, r.text) for n, user in numbered for r in users[user])
+        write_table(data, ("user", "time", "text"), messages)
+        if gold.kind == "shares":
+            write_table(
+                labels, ("user", *gold.classes), ((n, *gold.shares[u]) for n, u in numbered)
+            )
+        else:
+            write_table(labels, ("user", "label"), ((n, gold.label(u)) for n, u in numbered))
+        backbones = Backbones(config.backbone_folder)
+        for detector in names:
+            cls, out = registry.detectors[detector], Path(name, detector)
+            training = Training(data, labels, out, seed, None, backbones, lambda _: None)
+            cls(config.settings_for(cls)).train(replace(training, mildest=gold.classes[0]))
+            systems = [
+                replace(system, config=with_model(system.config, registry, detector, out))
+                for system in systems
+            ]
+        yield list(systems)

@@ -1,0 +1,73 @@
+"""Bootstrap intervals over users, and differences paired on the same draws."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from monitor.editions import Edition
+from monitor.replay.calls import Call
+from monitor.replay.metrics import Array, of_alerts
+
+DRAWS = 1000
+MOST_CELLS = 10_000_000  # of draws times users; so many users need fewer draws
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """NaN where there is none, as for a delay without true positives."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Array) -> "Estimate":
+        """The first is on the users as they are."""
+        drawn = values[1:][~np.isnan(values[1:])]
+        low, high = np.percentile(drawn, [2.5, 97.5]) if len(drawn) else (np.nan, np.nan)
+        return cls(float(values[0]), float(low), float(high))
+
+    def shown(self, form: str = ".3f") -> str:
+        if np.isnan(self.value):
+            return "-"
+        return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    estimates: dict[str, Estimate]
+    gaps: dict[str, Estimate]  # this system minus the first
+
+    def cells(self) -> dict[str, object]:
+        cells: dict[str, object] = {"system": self.name}
+        for suffix, some in (("", self.estimates), ("_gap", self.gaps)):
+            for name, estimate in some.items():
+                for part, value in zip(("", "_low", "_high"), astuple(estimate), strict=True):
+                    cells[name + suffix + part] = None if np.isnan(value) else value
+        return cells
+
+
+def shown_metrics(edition: Edition) -> list[str]:
+    erde = (f"erde{deadline}" for deadline in edition.o)
+    return ["macro_f1", "precision", "recall", "f1", *erde, "latency_tp", "latency_weighted_f1"]
+
+
+def lines_of(
+    systems: Mapping[str, Mapping[str, Call]], gold: Mapping[str, bool], edition: Edition, seed: int
+) -> list[Line]:
+    users = sorted(gold)
+    truth, size = np.array([gold[user] for user in users]), len(users)
+    draws = min(DRAWS, max(MOST_CELLS // size, 100))
+    drawn = np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), draws)
+    counts = np.vstack([np.ones(size), drawn])
+    names = shown_metrics(edition)
+    lines: list[Line] = []
+    first = None
+    for name, calls in systems.items():
+        found = of_alerts([calls[user] for user in users], truth, edition, counts)
+        first = first or found
+        gaps = {n: Estimate.of(found[n] - first[n]) for n in names} if lines else {}
+        lines.append(Line(name, {n: Estimate.of(found[n]) for n in names}, gaps))
+    return lines

@@ -1,0 +1,154 @@
+"""One system replayed over one corpus: for `monitor replay`, and for a notebook."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from monitor.config import Config
+from monitor.detection import Detector, Policy
+from monitor.editions import DEFAULT_EDITION, Edition
+from monitor.engine.marks import telling_words
+from monitor.errors import InputError, fail_on
+from monitor.registry import Registry
+from monitor.replay import run
+from monitor.replay.cache import cache_file
+from monitor.replay.calls import Call, call_of, classes_given, gives
+from monitor.replay.corpus import Corpus, load_corpus
+from monitor.replay.decisions import decision_rows, write_decisions
+from monitor.replay.intervals import lines_of
+from monitor.replay.metrics import Metrics, measure, trivial_calls
+from monitor.replay.record import record_of, write_json
+from monitor.replay.report import write_report
+from monitor.replay.systems import System, systems_of
+from monitor.replay.timelines import Timeline, quoted, timelines
+
+log = logging.getLogger(__name__)
+File = str | PathLike[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Study:
+    name: str
+    corpus: Corpus
+    edition: Edition
+    outcomes: list[run.Outcome]
+    calls: dict[str, Call]
+    detailed: bool
+    timelines: dict[str, list[Timeline]]
+    failures: Counter[str]
+    record: dict[str, Any]
+
+    @property
+    def metrics(self) -> Metrics:
+        """Empty without gold labels."""
+        return measure(self.calls, self.corpus.gold, self.edition) if self.corpus.gold else {}
+
+    @property
+    def decisions(self) -> list[dict[str, object]]:
+        """The rows of decisions.csv, ready for `pandas.DataFrame`."""
+        return decision_rows(self.outcomes, self.calls, self.detailed)
+
+    def save(self, folder: File) -> None:
+        (out := Path(folder)).mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_decisions(out, self.outcomes, self.calls, self.detailed)
+        (out / "metrics.json").unlink(missing_ok=True)  # an earlier run's would pass for this one's
+        write_json(out / "run.json", self.record)
+        gold, lines, further = self.corpus.gold, [], {}
+        if gold:
+            write_json(out / "metrics.json", metrics := self.metrics)
+            calls = {self.name: self.calls} | trivial_calls(list(self.calls))
+            lines = lines_of(calls, gold.at_risk, self.edition, self.record["seed"])
+            alerts = measure(
+                {u: Call(c.alert, c.at_message) for u, c in self.calls.items()}, gold, self.edition
+            )
+            further = {name: v for name, v in metrics.items() if (name, v) not in alerts.items()}
+        notes = [f"Incomplete: {cause} ({n:,} messages)" for cause, n in self.failures.items()]
+        systems = {self.name: self.outcomes}
+        write_report(
+            out, systems, lines, self.timelines, gold, self.edition, self.record, notes, further
+        )
+
+
+def studied(
+    system: System,
+    corpus: Corpus,
+    edition: Edition,
+    cache: bool = True,
+    show_text: bool = False,
+    seed: int = 0,
+    progress: run.Progress = lambda *_: None,
+) -> Study:
+    gold, engine = corpus.gold, system.engine()
+    detailed = system.research or bool(gold and gold.kind != "binary")
+    engine.least_lookback = int(detailed)
+    with engine:
+        file = cache_file(system.config) if cache else None
+        done = run.replay(engine, corpus.users, system.community, file, progress)
+        shown = timelines(done.outcomes, gold)
+        if show_text:
+            shown = quoted(
+                shown, corpus.users, lambda t: telling_words(engine, t, engine.read([t])[0])
+            )
+    classes: Sequence[str] = classes_given(done.outcomes) if detailed else ()
+    if gold and gold.kind in ("classes", "shares"):
+        classes = gold.classes if gives(done.outcomes, gold.classes) else ()
+        if not classes:
+            log.warning("no detector gives the gold file's classes, so only alerts are measured")
+    calls = {o.user: call_of(o, classes, edition.ranked_after) for o in done.outcomes}
+    weights = {name: guest.info for name, guest in engine.guests.items()}
+    record = record_of(corpus, [system], weights, edition, seed)
+    return Study(
+        system.name, corpus, edition, done.outcomes, calls, detailed, shown, done.failures, record
+    )
+
+
+def only(systems: Sequence[System]) -> System:
+    if len(systems) > 1:
+        raise InputError("replay takes one value for each setting; `monitor compare` takes several")
+    return systems[0]
+
+
+def replay(
+    messages: File,
+    gold: File | None = None,
+    *,
+    detectors: Sequence[str | type[Detector]] | str = (),
+    policy: str | type[Policy] | None = None,
+    models: Mapping[str, File] | None = None,
+    research: bool = False,
+    edition: str = DEFAULT_EDITION,
+    gold_column: str | None = None,
+    mildest: str | None = None,
+    config: File | None = None,
+    cache: bool = True,
+    show_text: bool = False,
+    seed: int = 0,
+    progress: Callable[[str, int, int], None] = lambda *_: None,
+) -> Study:
+    """As `monitor replay`. A detector or policy may be a class that no plugin has registered."""
+    registry = Registry()
+
+    def named(plugin: str | type[Any], kind: dict[str, Any]) -> str:
+        if not isinstance(plugin, str):
+            kind[plugin.name] = plugin
+        return plugin if isinstance(plugin, str) else str(plugin.name)
+
+    some = [detectors] if isinstance(detectors, str) else detectors
+    group = "+".join(named(detector, registry.detectors) for detector in some)
+    policies = [named(policy, registry.policies)] if policy else []
+    settings = Config.load(Path(config) if config else None, registry)
+    folders = {name: Path(folder) for name, folder in (models or {}).items()}
+    systems = systems_of(
+        settings, registry, [group] if group else [], policies, folders, None, research
+    )
+    constants, labels = settings.edition(edition), Path(gold) if gold else None
+    corpus = load_corpus(
+        Path(messages), settings, registry, labels, constants, gold_column, mildest
+    )
+    study = studied(only(systems), corpus, constants, cache, show_text, seed, progress)
+    fail_on(study.failures)
+    return study

@@ -1,0 +1,59 @@
+"""The users whom a report shows message by message: its errors first."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from monitor.files.gold import Gold
+from monitor.files.readers import Row
+from monitor.replay.run import Outcome
+from monitor.results import Span
+from monitor.text import marked
+
+MOST_USERS = 15  # of each kind
+MOST_QUOTES = 3
+
+
+@dataclass(frozen=True)
+class Quote:
+    number: int
+    parts: list[tuple[str, bool]]  # the text, and whether each part of it is marked
+
+
+@dataclass(frozen=True)
+class Timeline:
+    outcome: Outcome
+    quotes: Sequence[Quote] = ()
+
+
+def timelines(outcomes: Sequence[Outcome], gold: Gold | None) -> dict[str, list[Timeline]]:
+    """Under headings that say how many there are in all. The worst of each kind lead."""
+    kinds: dict[str, list[Outcome]] = {"Missed": [], "False alarms": [], "Found": [], "Alerted": []}
+    for outcome in sorted(outcomes, key=lambda o: (o.score * (-1 if o.level else 1), o.user)):
+        at_risk = gold and gold.at_risk[outcome.user]
+        if outcome.level:
+            kinds["Found" if at_risk else "False alarms" if gold else "Alerted"].append(outcome)
+        elif at_risk:
+            kinds["Missed"].append(outcome)
+    kinds["Found"].sort(key=lambda outcome: -outcome.at_message)
+    return {
+        f"{kind}: {len(some):,}" + f", of whom {MOST_USERS} are shown" * (len(some) > MOST_USERS): [
+            Timeline(outcome) for outcome in some[:MOST_USERS]
+        ]
+        for kind, some in kinds.items()
+        if some
+    }
+
+
+def quoted(
+    shown: Mapping[str, Sequence[Timeline]],
+    users: Mapping[str, Sequence[Row]],
+    mark: Callable[[str], Sequence[Span]] = lambda _: (),
+) -> dict[str, list[Timeline]]:
+    """With the messages that scored highest, up to the first alert."""
+
+    def quotes(outcome: Outcome) -> list[Quote]:
+        best = sorted(range(outcome.at_message), key=outcome.signs.__getitem__)[-MOST_QUOTES:]
+        texts = {place + 1: users[outcome.user][place].text for place in sorted(best)}
+        return [Quote(number, marked(text, mark(text))) for number, text in texts.items()]
+
+    return {k: [replace(t, quotes=quotes(t.outcome)) for t in some] for k, some in shown.items()}

@@ -1,0 +1,51 @@
+"""Conformance checks for plugin authors. Each raises `AssertionError`, and says what is wrong."""
+
+import inspect
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from monitor.detection import Detector, Plugin, Policy, Settings
+from monitor.files.readers import Reader
+from monitor.learn.backbones import Backbones
+from monitor.platforms import Notifier, Source
+from monitor.testing.detectors import check_detector
+from monitor.testing.policies import check_policy
+from monitor.testing.readers import check_reader
+from monitor.testing.rules import require, rule
+
+__all__ = ["check_plugin"]
+
+
+def check_plugin(
+    cls: type[Plugin],
+    *,
+    samples: Iterable[Path] = (),
+    backbones: Backbones | None = None,
+    **settings: Any,
+) -> None:
+    """`settings` are its table in config.toml. `samples` are files that a reader should read."""
+    name = getattr(cls, "name", "")
+    require(re.fullmatch(r"[\w-]{1,64}", name), "its name must be letters, digits, _ or -")
+    require(issubclass(cls.settings_model, Settings), "settings_model must subclass Settings")
+    own = cls.settings_model.model_validate(settings)
+    if issubclass(cls, Detector | Policy):
+        with rule("it must be possible to send it to the worker process"):
+            cloudpickle.dumps((cls, own))
+    if issubclass(cls, Detector):
+        check_detector(cls, own, backbones or Backbones())
+    elif issubclass(cls, Policy):
+        check_policy(cls, own)
+    elif issubclass(cls, Reader):
+        check_reader(cls(own), samples)
+    elif issubclass(cls, Source | Notifier):
+        base = Source if issubclass(cls, Source) else Notifier
+        for method in ("listen",) if base is Source else ("destination", "send"):
+            require(getattr(cls, method) is not getattr(base, method), f"it must have `{method}`")
+        for method, _ in inspect.getmembers(base, inspect.iscoroutinefunction):
+            require(inspect.iscoroutinefunction(getattr(cls, method)), f"`{method}` must be async")
+    else:
+        require(False, "it must be a Detector, Policy, Reader, Source or Notifier")

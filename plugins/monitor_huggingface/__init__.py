@@ -1,0 +1,12 @@
+"""Any text-classification checkpoint as a detector."""
+
+from collections.abc import Callable
+
+from monitor import Detector, hookimpl
+
+
+@hookimpl
+def register_detectors(register: Callable[[type[Detector]], None]) -> None:
+    from monitor_huggingface.detector import HuggingFace
+
+    register(HuggingFace)

@@ -1,0 +1,73 @@
+"""A checkpoint's probabilities, as transformers' own pipeline gives them."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from monitor import InputError
+from monitor.learn.encoder import by_length, pretrained
+
+Row = list[float]
+
+
+class Checkpoint:
+    def __init__(self, name: str, revision: str | None, device: str) -> None:
+        self._tokenizer, self._model = pretrained(
+            AutoModelForSequenceClassification, name, revision
+        )
+        config = self._model.config
+        # transformers would give any other model a head of random weights, and only warn.
+        if not any(
+            kind.endswith("ForSequenceClassification") for kind in config.architectures or ()
+        ):
+            raise InputError(f"{name} is not a text-classification checkpoint")
+        self.labels: list[str] = [config.id2label[number] for number in range(config.num_labels)]
+        self.is_exclusive = config.num_labels > 1 and config.problem_type in (
+            None,
+            "single_label_classification",
+        )
+        self._longest = self._tokenizer.model_max_length
+        if self._longest > (positions := getattr(config, "max_position_embeddings", 512)):
+            self._longest = positions - 2 * ("roberta" in config.model_type)
+        words = sorted(self._tokenizer.get_vocab().items())
+        hashed = hashlib.sha256(ascii((config.to_json_string(), words)).encode())
+        for weights in self._model.parameters():
+            hashed.update(weights.contiguous().numpy())
+        self.version = hashed.hexdigest()
+        self._model.to(device)
+
+    def of_parts(self, texts: Sequence[str]) -> list[list[Row]]:
+        """For each text, a row for each of the overlapping parts in which it is read."""
+        found: list[list[Row]] = [[] for _ in texts]
+        if texts:
+            self._tokenizer.truncation_side = "right"
+            rows = self._tokens(texts, return_overflowing_tokens=True, stride=self._longest // 8)
+            owners = rows.pop("overflow_to_sample_mapping")
+            for owner, row in zip(owners, self._chances(rows), strict=True):
+                found[owner].append(row)
+        return found
+
+    def of_end(self, text: str) -> Row:
+        """Of as much as fits, the newest."""
+        self._tokenizer.truncation_side = "left"
+        return self._chances(self._tokens([text[-20 * self._longest :]]))[0]
+
+    def _tokens(self, texts: Sequence[str], **options: Any) -> Any:
+        return self._tokenizer(list(texts), truncation=True, max_length=self._longest, **options)
+
+    @torch.no_grad()
+    def _chances(self, rows: Any) -> list[Row]:
+        logits = torch.zeros(len(rows["input_ids"]), len(self.labels))
+        pads = self._tokenizer.pad_token and self._model.config.pad_token_id is not None
+        lengths = list(map(len, rows["input_ids"]))
+        for batch in by_length(lengths) if pads else ([index] for index in range(len(lengths))):
+            some = {key: [values[index] for index in batch] for key, values in rows.items()}
+            inputs = self._tokenizer.pad(some, padding=bool(pads), return_tensors="pt")
+            if inputs["input_ids"].numel():
+                logits[batch] = self._model(**inputs.to(self._model.device)).logits.cpu()
+        if self._model.config.problem_type == "regression":
+            return logits.clamp(0, 1).tolist()
+        return (logits.softmax(1) if self.is_exclusive else logits.sigmoid()).tolist()

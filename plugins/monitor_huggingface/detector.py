@@ -1,0 +1,99 @@
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, PositiveInt, ValidationInfo, field_validator
+
+from monitor import Assessment, Detector, InputError, Reading, Settings
+from monitor.files.classes import mildest_first
+
+if TYPE_CHECKING:
+    from monitor.learn.backbones import Backbones
+
+
+class HuggingFaceSettings(Settings):
+    model: str | None = None  # a hub name or a folder
+    revision: str | None = None
+    labels: dict[str, str] = Field(default_factory=dict)  # from the checkpoint's names to yours
+    mildest: str | None = None
+    device: str = "cpu"
+    input: Literal["message", "history"] | PositiveInt = "message"  # or the latest so many
+    urgent_threshold: float | None = Field(default=None, gt=0, le=1)
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _folder_or_name(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str | Path):
+            return value
+        folder = (info.context or {}).get("path", Path.absolute)(Path(value))
+        return str(folder if folder.is_dir() else value)
+
+
+class HuggingFace(Detector):
+    """Runs a text-classification checkpoint on each message, the latest few, or the history."""
+
+    name = "huggingface"
+    settings_model = HuggingFaceSettings
+    settings: HuggingFaceSettings
+
+    @classmethod
+    def follows(cls, settings: HuggingFaceSettings) -> int | None:
+        if isinstance(settings.input, int):
+            return settings.input
+        return sys.maxsize if settings.input == "history" else None
+
+    def load(self, backbones: "Backbones") -> None:
+        from monitor_huggingface.checkpoint import Checkpoint
+
+        settings = self.settings
+        if not settings.model:
+            raise InputError("give it a `model` under [plugins.huggingface], or with --model")
+        self._checkpoint = Checkpoint(settings.model, settings.revision, settings.device)
+        theirs = self._checkpoint.labels
+        if unknown := settings.labels.keys() - set(theirs):
+            raise InputError(f"labels: the model has no {min(unknown)}, only {', '.join(theirs)}")
+        self._names = [settings.labels.get(label, label) for label in theirs]
+        self._mildest = None
+        if self._checkpoint.is_exclusive or settings.mildest:
+            self._mildest = self._find_mildest()
+
+    def _find_mildest(self) -> str:
+        names = {name.removeprefix("LABEL_"): name for name in self._names}
+        given = self.settings.mildest
+        ordered = mildest_first(names, given and given.removeprefix("LABEL_"))
+        # To a model of sentiment, "negative" is the worse one.
+        if not ordered or (not given and ordered[0].lower() == "negative"):
+            raise InputError(
+                f"set `mildest` to the class without signs: {', '.join(names.values())}"
+            )
+        return names[ordered[0]]
+
+    def version(self) -> str:
+        return self._checkpoint.version
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        """A text that is too long for the model scores what its highest part does."""
+        found = self._checkpoint.of_parts(texts)
+        return [max(map(self._reading, parts), key=lambda part: part.score) for parts in found]
+
+    def assess(self, readings: Sequence[Reading]) -> Assessment:
+        highest = max(readings, key=lambda reading: reading.score)
+        classes = {**highest.extra, **highest.signals}
+        return Assessment(highest.score, highest.label, classes if len(classes) > 2 else {})
+
+    def review(self, texts: Sequence[str]) -> Assessment:
+        return self.assess([self._reading(self._checkpoint.of_end("\n".join(texts)))])
+
+    def _reading(self, row: Sequence[float]) -> Reading:
+        """The mildest class is no signal: a moderator would be shown it as a sign."""
+        signals = dict.fromkeys(self._names, 0.0)
+        for name, chance in zip(self._names, row, strict=True):
+            signals[name] = min(signals[name] + chance, 1)
+        label = max(signals, key=signals.__getitem__) if len(signals) > 1 else None
+        calm = {self._mildest: signals.pop(self._mildest)} if self._mildest else {}
+        independent = signals and not self._checkpoint.is_exclusive
+        score = max(signals.values()) if independent else 1 - sum(calm.values())
+        urgent = score >= (self.settings.urgent_threshold or math.inf)
+        return Reading(score, signals, urgent, label, calm)

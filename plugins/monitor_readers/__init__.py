@@ -1,0 +1,16 @@
+"""The formats in which researchers have their corpora."""
+
+from collections.abc import Callable
+
+from monitor import Reader, hookimpl
+
+
+@hookimpl
+def register_readers(register: Callable[[type[Reader]], None]) -> None:
+    from monitor_readers.erisk import Erisk
+    from monitor_readers.objects import JsonLines, MentalRiskEs
+    from monitor_readers.reddit import RedditDump
+    from monitor_readers.telegram import TelegramExport
+
+    for reader in (TelegramExport, RedditDump, Erisk, MentalRiskEs, JsonLines):
+        register(reader)

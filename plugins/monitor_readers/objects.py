@@ -1,0 +1,90 @@
+"""Messages as JSON objects with the usual field names: one to a line, or in lists."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from monitor import InputError, Reader, Row
+from monitor.files.plain import message_rows
+from monitor.files.table import Record, column_name, renamed
+from monitor_readers.parsing import MAX_LINE_BYTES, files_in, head, parsed, whole
+
+FIELDS = ("user", "time", "text")
+
+
+@lru_cache(64)
+def _names(keys: tuple[str, ...], path: Path) -> list[str]:
+    return renamed(list(map(column_name, keys)), FIELDS, str(path))
+
+
+def _record(item: Any, path: Path, number: int, unit: str, user: str = "") -> Record:
+    record = Record(path, number, {"user": user, "time": ""}, unit)
+    if not isinstance(item, dict):
+        raise record.error("not an object")
+    fields = dict(zip(_names(tuple(item), path), item.values(), strict=True))
+    if "text" not in fields:
+        raise record.error("no field named text, message, body or the like")
+    for name in (*FIELDS, "title", "id_message"):
+        value = fields.get(name)
+        if isinstance(value, dict | list):
+            raise record.error(f"{name} is a list or an object, and should be text")
+        # pandas leaves NaN for an empty message. It stays a message, as it does in its round.
+        if value is not None and not (isinstance(value, float) and math.isnan(value)):
+            record.cells[name] = str(value)
+    record.cells["text"] = "\n".join(record.cells.get(name, "") for name in ("title", "text"))
+    return record
+
+
+class JsonLines(Reader):
+    """One JSON object to a line, with the usual names for user, time and text."""
+
+    name = "json_lines"
+    last_resort = True
+
+    def recognises(self, path: Path) -> bool:
+        return head(path).startswith("{")
+
+    def read(self, path: Path) -> Iterator[Row]:
+        return message_rows(partial(self._records, path))
+
+    def _records(self, path: Path) -> Iterator[Record]:
+        with path.open("rb") as file:
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), 1):
+                if len(line) == MAX_LINE_BYTES:
+                    raise InputError(f"{path}, line {number}: over {MAX_LINE_BYTES:,} bytes long")
+                if line.strip():
+                    yield _record(parsed(line.strip(), path, number), path, number, "line")
+
+
+class MentalRiskEs(Reader):
+    """MentalRiskES's files by subject or by round, and any other JSON list of messages."""
+
+    name = "mentalriskes"
+    last_resort = True
+
+    def recognises(self, path: Path) -> bool:
+        if path.is_dir():
+            return bool(self._files(path))
+        return "".join(head(path)[:200].split()).startswith(("[{", "[]"))
+
+    def read(self, path: Path) -> Iterator[Row]:
+        records, seen = [], set()
+        for file in self._files(path) if path.is_dir() else [path]:
+            if not isinstance(items := parsed(whole(file), file), list):
+                raise InputError(f"{file}: not a list of messages")
+            # A subject's file names them only by its own name; any other must say who wrote what.
+            by_subject = all(isinstance(item, dict) and "id_message" in item for item in items)
+            for number, item in enumerate(items, 1):
+                record = _record(item, file, number, "message", file.stem if by_subject else "")
+                key = record["user"], record.cells.get("id_message"), record["time"], record["text"]
+                if key[1] and key in seen:
+                    self.skipped["in the files twice"] += 1
+                else:
+                    seen.add(key)
+                    records.append(record)
+        return message_rows(lambda: records)
+
+    def _files(self, folder: Path) -> list[Path]:
+        return files_in(folder, "data/*", ".json") or files_in(folder, "*", ".json")

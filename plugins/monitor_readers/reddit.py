@@ -1,0 +1,88 @@
+"""Reddit's dumps: a JSON object to a line, as a rule compressed with Zstandard."""
+
+import html
+import json
+import sys
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any
+
+from monitor import InputError, Reader, Row, Settings
+from monitor_readers.parsing import MAX_LINE_BYTES, head
+
+WINDOW_LOG = 31  # the dumps are made with a window of 2 GB, which must be allowed
+_GONE = ("[deleted]", "[removed]", "")
+
+
+class DumpSettings(Settings):
+    subreddits: tuple[str, ...] = ()  # all by default
+
+
+class RedditDump(Reader):
+    """Reddit's dumps of posts or comments, streamed."""
+
+    name = "reddit_dump"
+    settings_model = DumpSettings
+    settings: DumpSettings
+    last_resort = True
+
+    def recognises(self, path: Path) -> bool:
+        first = head(path).partition("\n")[0]
+        own = all(f'"{key}"' in first for key in ("author", "created_utc", "subreddit"))
+        return path.suffix.lower() == ".zst" or (first.startswith("{") and own)
+
+    def read(self, path: Path) -> Iterator[Row]:
+        import pyzstd
+
+        wanted = {name.casefold().removeprefix("r/") for name in self.settings.subreddits}
+        window: dict[int, int] = {pyzstd.DParameter.windowLogMax: WINDOW_LOG}
+        packed = path.suffix.lower() == ".zst"
+        try:
+            with pyzstd.open(path, level_or_option=window) if packed else path.open("rb") as file:
+                for line in _lines(file):
+                    try:
+                        found = _row(json.loads(line), wanted)
+                    except (
+                        ValueError,
+                        TypeError,
+                        LookupError,
+                        AttributeError,
+                        OverflowError,
+                        RecursionError,
+                    ):
+                        found = "broken, or too long"
+                    if isinstance(found, Row):
+                        yield found
+                    else:
+                        self.skipped[found] += 1
+        except (pyzstd.ZstdError, EOFError):
+            raise InputError(f"{path}: damaged, cut short, or not Zstandard") from None
+
+
+def _lines(file: IO[bytes] | Any) -> Iterator[bytes]:
+    """Of a line that is too long only the start, which will not parse."""
+    while line := file.readline(MAX_LINE_BYTES):
+        if line.strip():
+            yield line
+        while len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
+            line = file.readline(MAX_LINE_BYTES)
+
+
+def _row(item: dict[str, Any], subreddits: set[str]) -> Row | str:
+    """Or why there is none."""
+    if subreddits and item["subreddit"].casefold() not in subreddits:
+        return "in other subreddits"
+    author = item.get("author") or ""
+    parts = [item["body"]] if "body" in item else [item["title"], item.get("selftext")]
+    # What a writer took back stays out, title and all.
+    if (
+        author in _GONE
+        or (item.get("_meta") or {}).get("was_deleted_later")
+        or parts[-1] in _GONE[:2]
+    ):
+        return "deleted or removed"
+    if author == "AutoModerator":
+        return "by AutoModerator"
+    time = datetime.fromtimestamp(float(item["created_utc"]), UTC)
+    return Row(sys.intern(author), time, html.unescape("\n".join(filter(None, parts))).strip())

@@ -1,0 +1,89 @@
+"""What Telegram Desktop exports as JSON."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from monitor import InputError, Reader, Row, Settings
+from monitor.files.table import Record
+from monitor.files.times import read_time
+from monitor_readers.parsing import head, parsed, whole
+
+GROUPS = ("private_group", "private_supergroup", "public_supergroup")
+_EXPORT = re.compile(r'"(messages|chats|left_chats|personal_information|contacts)"\s*:\s*[\[{]')
+# Some versions write JSON that is not valid: `\x1f` in a text, or an id without its quotes.
+_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|\\)")
+_BARE_ID = re.compile(rb'(?<!\\)("document_id": )([^"\s][^\r\n]*?)(,?\r?)$', re.MULTILINE)
+
+
+class ExportSettings(Settings):
+    groups: tuple[str, ...] = ()  # of a whole account, by name; all by default
+
+
+def _mended(content: bytes) -> bytes:
+    content = _ESCAPE.sub(lambda found: b"\\u00" + found[1] if found[1] else found[0], content)
+    return _BARE_ID.sub(rb'\1""\3', content) if content.count(b"\n", 0, 1000) > 1 else content
+
+
+def _flat(text: Any) -> str:
+    parts = text if isinstance(text, list) else [text]
+    return "".join(str((p.get("text") if isinstance(p, dict) else p) or "") for p in parts)
+
+
+def _listed(value: Any, path: Path) -> list[dict[str, Any]]:
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise InputError(f"{path}: not laid out as Telegram Desktop's exports are")
+    return value
+
+
+class TelegramExport(Reader):
+    """Telegram Desktop's JSON: one chat, or the groups of a whole account."""
+
+    name = "telegram_export"
+    settings_model = ExportSettings
+    settings: ExportSettings
+    last_resort = True
+
+    def recognises(self, path: Path) -> bool:
+        if (path / "messages.html").exists() or path.name == "messages.html":
+            raise InputError("an export in HTML does not say who wrote what; export it as JSON")
+        start = head(self._file(path))
+        return start.startswith("{") and bool(_EXPORT.search(start))
+
+    def read(self, path: Path) -> Iterator[Row]:
+        path = self._file(path)
+        for chat in self._chats(parsed(_mended(whole(path)), path), path):
+            for number, message in enumerate(_listed(chat.get("messages", []), path), 1):
+                user, text = str(message.get("from_id") or ""), _flat(message.get("text")).strip()
+                if message.get("type", "message") != "message":
+                    self.skipped["notices, such as a member joining"] += 1
+                elif "forwarded_from" in message:
+                    self.skipped["forwarded, so not the sender's words"] += 1
+                elif not re.fullmatch(r"(user)?\d+", user):
+                    self.skipped["sent as a channel or a group"] += 1
+                elif not text:
+                    self.skipped["without text"] += 1
+                else:
+                    # `date` is the exporter's local time, so it serves only in old files.
+                    time = str(message.get("date_unixtime") or message.get("date") or "")
+                    yield Row(
+                        user, read_time(Record(path, number, {"time": time}, "message")), text
+                    )
+
+    def _file(self, path: Path) -> Path:
+        return path / "result.json" if path.is_dir() else path
+
+    def _chats(self, export: dict[str, Any], path: Path) -> Iterator[dict[str, Any]]:
+        if "messages" in export:
+            yield export
+            return
+        for part in _listed([export.get("chats", {}), export.get("left_chats", {})], path):
+            for chat in _listed(part.get("list", []), path):
+                count = len(_listed(chat.get("messages", []), path))
+                if chat.get("type") not in GROUPS:
+                    self.skipped["in private chats and channels"] += count
+                elif self.settings.groups and chat.get("name") not in self.settings.groups:
+                    self.skipped["in other groups"] += count
+                else:
+                    yield chat
