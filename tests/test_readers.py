@@ -234,7 +234,7 @@ def test_the_readers_conform(tmp_path):
         ("Subject,label\ns1,Suffer+in favour\ns2,control\ns3,suffer+other", "classes", (0, 1, 0)),
         ("Subject,label\ns1,anxiety\ns2,none\ns3,depression", "classes", (0, 1, 0)),
         (
-            "Subject,suffer_in_favour,suffer_other,control\ns1,.3,.3,.4\ns2,0,.1,.9",
+            "Subject,suffer_in_favour,suffer_other,control,note\ns1,.3,3e-01,.4,x\ns2,0e+00,.1,.9,",
             "shares",
             (0.4, 0.3, 0.3),
         ),

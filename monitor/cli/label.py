@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Get labels for a file of your own.", no_args_is_help=True)
 
 SOURCE = "labelled_by"
-THRESHOLD = 0.5  # where the labels agreed best with model-labelled training posts
+THRESHOLD = 0.35  # of those tried, the best by micro-F1 on model-labelled training posts
 WIDEN = 5  # as in the paper
 
 File = Annotated[Path, typer.Argument(help="A table with a `text` column. It is never changed.")]

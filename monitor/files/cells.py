@@ -43,7 +43,7 @@ def binary(record: Record, column: str) -> bool:
 
 def as_share(cell: str) -> float | None:
     """A number from 0 to 1, with a point, a comma or a per cent sign; else None."""
-    match = _NUMBER.fullmatch(class_key(cell))
+    match = _NUMBER.fullmatch(key if (key := class_key(cell)) in ("0", "1") else plain(cell))
     value = float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else 2
     return value if value <= 1 else None
 

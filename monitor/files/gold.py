@@ -1,6 +1,7 @@
 """Gold files: ours, MentalRiskES's and eRisk's."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -73,8 +74,9 @@ def _other_columns(path: Path) -> list[Record]:
         records = list(read_table(path, ("user",)))
     except MissingHeaderError:
         return []
-    names = [name for name in records[0].cells if name and name != "user"] if records else []
-    if "bs" not in names and (len(names) < 2 or as_share(records[0][names[0]]) is None):
+    shares = Counter(n for r in records for n in r.cells if n and as_share(r[n]) is not None)
+    names = [name for name, count in shares.items() if name != "user" and 2 * count >= len(records)]
+    if "bs" not in names and len(names) < 2:
         return []
     for record in records:
         if missing := [name for name in names if name not in record.cells]:
@@ -84,6 +86,8 @@ def _other_columns(path: Path) -> list[Record]:
         else:
             record.cells["label"] = max(names, key=lambda name: share(record, name))
             record.cells.update({_SHARE + name: record[name] for name in names})
+            if abs(sum(share(record, name) for name in names) - 1) > 0.05:
+                raise record.error(f"{', '.join(names)} do not add up to 1; name a --gold-column")
     return records
 
 

@@ -55,9 +55,13 @@ def pretrained(kind: Any, name: str, revision: str | None = None) -> tuple[Any, 
             transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         options: dict[str, Any] = {"revision": revision, "local_files_only": offline}
         model = kind.from_pretrained(name, dtype=torch.float32, **options)
-        return AutoTokenizer.from_pretrained(name, **options), model.eval().requires_grad_(False)
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load the model {name}: {str(error).splitlines()[0]}") from None
+    # Many saved tokenizers do not know how much their model takes.
+    if tokenizer.model_max_length > (most := getattr(model.config, "max_position_embeddings", 512)):
+        tokenizer.model_max_length = most - 2 * ("roberta" in model.config.model_type)
+    return tokenizer, model.eval().requires_grad_(False)
 
 
 class Encoder:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from textwrap import shorten
 
 import numpy as np
-from matplotlib.ticker import ScalarFormatter
 
 from monitor.plots import chart
 from monitor.replay.run import Outcome
@@ -48,7 +47,7 @@ def charts(systems: Mapping[str, Sequence[Outcome]], at_risk: Mapping[str, bool]
             sizes = [10 + 200 * some.mean() for some in bins]
             honesty.axes.scatter(means[0], means[1], s=sizes, color=line.get_color())
         delay.axes.set_xscale("log")
-        delay.axes.xaxis.set_major_formatter(ScalarFormatter())
+        delay.axes.xaxis.set_major_formatter("{x:,.0f}")
         delay.axes.tick_params(which="minor", labelbottom=False)
         for drawn in (trade, honesty):
             drawn.axes.axline((0, 0), (1, 1), color="grey", linestyle=":", linewidth=1)

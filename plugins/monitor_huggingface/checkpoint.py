@@ -30,8 +30,6 @@ class Checkpoint:
             "single_label_classification",
         )
         self._longest = self._tokenizer.model_max_length
-        if self._longest > (positions := getattr(config, "max_position_embeddings", 512)):
-            self._longest = positions - 2 * ("roberta" in config.model_type)
         words = sorted(self._tokenizer.get_vocab().items())
         hashed = hashlib.sha256(ascii((config.to_json_string(), words)).encode())
         for weights in self._model.parameters():

@@ -16,8 +16,8 @@ BATCH = 32
 LEAST_STEPS = 20  # an epoch's; a small file gets smaller batches
 # Training weighs all classes alike. This much of their real frequency is put back for use.
 PRIOR_SHARE = 0.25
-FILLER_WEIGHT = 0.3  # of each span without the post, beside a text's 1
-RATES = {"tone": 3e-4, "patterns": 1.5e-3, "words": 2e-3, "length": 0}
+FILLER_WEIGHT = 0.2  # of each span without the post, beside a text's 1
+RATES = {"tone": 3e-4, "patterns": 1.5e-3, "words": 2e-3}
 Tops = Callable[[list[int]], Sequence[Tensor]]
 
 

@@ -22,6 +22,7 @@ class Head(nn.Module):
     mean: Tensor
     spread: Tensor
     prior: Tensor
+    length: Tensor
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()
@@ -34,8 +35,9 @@ class Head(nn.Module):
         self.channels = nn.Dropout(0.2)
         self.patterns = nn.Linear(2 * width, PATTERNS)
         self.words = nn.Sequential(nn.Dropout(0.3), nn.Linear(PATTERNS, classes))
-        # The gravest of many spans looks graver than that of a few.
-        self.length = nn.Parameter(torch.zeros(classes))
+        # A discount for the number of spans, which some stored models have. Training leaves it
+        # at zero, since it hides a post in a long text.
+        self.register_buffer("length", torch.zeros(classes))
 
     @staticmethod
     def features(text: Encoded, top: Tensor) -> tuple[Tensor, Tensor]:

@@ -44,7 +44,7 @@ class JsonLines(Reader):
     last_resort = True
 
     def recognises(self, path: Path) -> bool:
-        return head(path).startswith("{")
+        return head(path).startswith("{") or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
 
     def read(self, path: Path) -> Iterator[Row]:
         return message_rows(partial(self._records, path))

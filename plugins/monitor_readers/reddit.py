@@ -4,11 +4,12 @@ import html
 import json
 import sys
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
 from monitor import InputError, Reader, Row, Settings
+from monitor.files.table import Record
+from monitor.files.times import read_time
 from monitor_readers.parsing import MAX_LINE_BYTES, head
 
 WINDOW_LOG = 31  # the dumps are made with a window of 2 GB, which must be allowed
@@ -48,7 +49,7 @@ class RedditDump(Reader):
                         TypeError,
                         LookupError,
                         AttributeError,
-                        OverflowError,
+                        InputError,
                         RecursionError,
                     ):
                         found = "broken, or too long"
@@ -84,5 +85,5 @@ def _row(item: dict[str, Any], subreddits: set[str]) -> Row | str:
         return "deleted or removed"
     if author == "AutoModerator":
         return "by AutoModerator"
-    time = datetime.fromtimestamp(float(item["created_utc"]), UTC)
+    time = read_time(Record(Path(), 0, {"time": str(item["created_utc"])}))
     return Row(sys.intern(author), time, html.unescape("\n".join(filter(None, parts))).strip())

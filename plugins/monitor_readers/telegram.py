@@ -56,7 +56,7 @@ class TelegramExport(Reader):
         for chat in self._chats(parsed(_mended(whole(path)), path), path):
             for number, message in enumerate(_listed(chat.get("messages", []), path), 1):
                 user, text = str(message.get("from_id") or ""), _flat(message.get("text")).strip()
-                if message.get("type", "message") != "message":
+                if message.get("type") in ("service", "unsupported"):
                     self.skipped["notices, such as a member joining"] += 1
                 elif "forwarded_from" in message:
                     self.skipped["forwarded, so not the sender's words"] += 1

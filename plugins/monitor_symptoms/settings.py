@@ -12,7 +12,7 @@ class Recipe(Settings):
     """`[plugins.symptoms.training]`."""
 
     variant: Variant = "attention"
-    epochs: int = Field(default=10, ge=1)
+    epochs: int = Field(default=6, ge=1)
     patience: int = Field(default=3, ge=1)
 
 

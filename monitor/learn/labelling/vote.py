@@ -4,6 +4,7 @@ import tomllib
 from collections import Counter
 from importlib.resources import files
 
+from monitor.errors import InputError
 from monitor.files.cells import label_key
 from monitor.files.table import Record
 from monitor.text import plain_words, terms_pattern
@@ -43,6 +44,9 @@ class ZeroShot:
         from monitor.learn.supervised import training_device
 
         tokenizer, model = pretrained(AutoModelForSequenceClassification, name)
+        model.config.label2id = {label: n for n, label in model.config.id2label.items()}
+        if not any(label.lower().startswith("entail") for label in model.config.label2id):
+            raise InputError(f"{name} is not an entailment model")
         self._classify = pipeline(
             "zero-shot-classification", model, tokenizer=tokenizer, device=training_device()
         )
