@@ -25,6 +25,8 @@ class ServiceSettings(Settings):
     key_file: Path = Path("monitor.key")
     public_url: Annotated[str, Field(pattern=r"^https?://[^/\s?#]+/?$")] | None = None
     burst_seconds: float = Field(default=300, ge=0, le=3600)
+    grace_seconds: float = Field(default=60, ge=0)
+    backlog_seconds: float = Field(default=300, gt=0)
 
 
 class RetentionSettings(Settings):
@@ -49,6 +51,8 @@ class EngineSettings(Settings):
     review_risk: float = Field(default=0.35, ge=0, le=1)
     deadline_seconds: float = Field(default=30, gt=0, le=86400)
     backbone_folder: Path | None = None
+    ray_address: str | None = None
+    ray_workers: int = Field(default=2, ge=1, le=64)
 
 
 class ReplaySettings(Settings):

@@ -1,9 +1,10 @@
 """The two kinds of plugin that run on the event loop, and what the service offers them."""
 
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 from monitor.communities import Community, Language
 from monitor.detection import Plugin
@@ -28,6 +29,9 @@ class Message:
     link: str | None = None
     consent: bool = False  # the sender vouches for consent; otherwise the member must have opted in
     unread: Media | None = None  # what it holds that cannot be read, which is only counted
+    # It may come out of order with its writer's consent, and so is stored only if written later.
+    unordered: bool = False
+    keep_hours: int | None = None  # by its platform's terms: all of it goes then, case or no case
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,18 @@ class Host(Protocol):
 
     async def submit(self, messages: Sequence[Message]) -> int:
         """Store the messages of consenting members; return how many had consent."""
+
+    async def amend(self, messages: Sequence[Message]) -> None:
+        """As `submit`, but only for messages that are stored already."""
+
+    async def kept_messages(self, community: str) -> list[str]:
+        """Their ids, oldest first, for a source that must ask what has been edited or deleted."""
+
+    async def consenting(self, community: str) -> list[str]:
+        """The users who have opted in."""
+
+    def hook_address(self, source: str) -> str | None:
+        """Where its platform can call `Source.receive`, if the service has a public address."""
 
     async def opt_in(self, community: str, user: str, wishes: Wishes | None = None) -> None:
         """Record consent for what the member writes from now on, or change their wishes."""
@@ -122,12 +138,38 @@ class Connection(Plugin):
     async def connect(self) -> None:
         """Open and check the connection. `InputError` stops the service from starting."""
 
+    async def check(self) -> None:
+        """For `monitor doctor`: raise or report what is wrong, and how to mend it.
+
+        Called instead of `connect`. A service may be running, so change nothing.
+        """
+
     async def disconnect(self) -> None:
         """Close the connection, also after a failed `connect`."""
 
 
 class Source(Connection):
     """Brings messages in."""
+
+    # With a number, it has stalled when it has not called `heard` for so many seconds.
+    stalls_after: ClassVar[float | None] = None
+
+    def heard(self) -> None:
+        """The platform has answered, even if only that there is nothing new."""
+        self._heard_at = time.monotonic()
+
+    @property
+    def silent_seconds(self) -> float:
+        if not hasattr(self, "_heard_at"):
+            self.heard()
+        return time.monotonic() - self._heard_at
+
+    def admits(self, headers: Mapping[str, str]) -> bool:
+        """Whether a call to its `Host.hook_address` comes from its platform."""
+        return False
+
+    async def receive(self, body: bytes) -> None:
+        """Take such a call. It is answered when this returns, and as a failure if it raises."""
 
     @property
     def communities(self) -> Collection[str]:
@@ -164,6 +206,9 @@ class Notifier(Connection):
         """Deliver one community's concern alerts of the day."""
         for alert in alerts:
             await self.send(alert)
+
+    async def tell_operator(self, text: str) -> None:
+        """Pass on that the service is failing, or working again. The database may be down."""
 
     def private_destination(self, community: str, moderator: Moderator) -> str | None:
         """Where an alert with `to` set goes, or None if this moderator cannot be reached here."""

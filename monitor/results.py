@@ -43,6 +43,10 @@ class Reading:
     label: str | None = None  # a class name; by default 1 from a score of 0.5, else 0
     extra: Mapping[str, float] = field(default_factory=dict)  # for the detector's own `assess`
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Whole windows go to the worker, and the default way is several times slower.
+        return Reading, (self.score, self.signals, self.urgent, self.label, self.extra)
+
     @property
     def indicators(self) -> list[str]:
         """The signals that are more likely present than not."""
@@ -87,6 +91,9 @@ class Entry:
     def __post_init__(self) -> None:
         highest = max((reading.score for reading in self.readings.values()), default=0.0)
         object.__setattr__(self, "score", highest)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Entry, (self.id, self.time, self.digest, self.readings, self.judged)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,9 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
+import postgres
 import toys
+from fake_reddit import SECRETS, FakeReddit
 from fake_telegram import BOT_TOKEN, FakeTelegram
 from monitor.cli import main
 from monitor.registry import Registry
@@ -18,7 +20,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-SLOW = ("test_process", "test_training", "test_longformer", "test_conformance", "test_wheel")
+SLOW = (
+    "test_process",
+    "test_training",
+    "test_longformer",
+    "test_conformance",
+    "test_wheel",
+    "test_faults",
+    "test_cluster",
+    "test_postgres",
+)
 
 
 def pytest_collection_modifyitems(items):
@@ -50,6 +61,27 @@ def cli(capfd, monkeypatch):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with postgres.Server() as server:
+        yield server
+
+
+@pytest.fixture
+def on_postgres(postgres_server, monkeypatch):
+    """The harness then uses a new database there."""
+    monkeypatch.setattr(postgres, "current", postgres_server.new_database())
+    return postgres_server
+
+
+@pytest.fixture
+async def reddit(monkeypatch):
+    for name, value in SECRETS.items():
+        monkeypatch.setenv(f"MONITOR_REDDIT_{name.upper()}", value)
+    async with FakeReddit() as fake:
+        yield fake
 
 
 @pytest.fixture

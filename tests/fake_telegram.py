@@ -52,6 +52,9 @@ class FakeTelegram:
         self.statuses = {}  # by (chat, user); others are members, and the bot is an admin
         self.moved = {}
         self.down = set()  # methods that answer 502
+        self.trouble = None  # awaited before each answer: it may raise a refusal, or hang
+        self.webhook = {}
+        self.privacy_mode = True
         self.clock = time.monotonic  # of the flood limits
         self.update_ids = count(10)
         self._allowed = DEFAULT_UPDATES
@@ -144,6 +147,8 @@ class FakeTelegram:
                 raise RefusalError(401, "Unauthorized")
             if method in self.down:
                 raise RefusalError(502, "Bad Gateway")
+            if self.trouble:
+                await self.trouble(method)
             result = await self._answer(method, await request.post())
         except RefusalError as refusal:
             self.refused.append((method, refusal.body["error_code"]))
@@ -153,10 +158,21 @@ class FakeTelegram:
     async def _answer(self, method, form):
         match method:
             case "getMe":
-                return BOT
+                return BOT | {"can_read_all_group_messages": not self.privacy_mode}
+            case "setWebhook":
+                assert form["url"].startswith("https://")
+                self.webhook, self._allowed = dict(form), json.loads(form["allowed_updates"])
+            case "getWebhookInfo":
+                waiting = {"pending_update_count": len(self.queue), "has_custom_certificate": False}
+                return waiting | {"url": self.webhook.get("url", "")}
             case "getUpdates":
+                if self.webhook:
+                    raise RefusalError(
+                        409, "Conflict: can't use getUpdates while webhook is active"
+                    )
                 return await self._updates(form)
             case "deleteWebhook":
+                self.webhook = {}
                 if form.get("drop_pending_updates") == "true":
                     self.queue.clear()
             case "getChat":

@@ -11,7 +11,9 @@ from itertools import count
 
 import aiohttp
 import tomlkit
+from sqlmodel import select
 
+import postgres
 import toys
 from monitor import Action
 from monitor.app import serving
@@ -19,6 +21,8 @@ from monitor.config import Config
 from monitor.registry import Registry
 from monitor.store import accounts, outbox
 from monitor.store.keys import write_key_file
+from monitor.store.members import identity
+from monitor.store.tables import Member, StoredMessage
 
 TOKEN = "test-api-token"
 START = datetime(2025, 3, 1, tzinfo=UTC)
@@ -37,6 +41,8 @@ async def until(condition):
 def write_config(folder, **tables):
     if not (folder / "monitor.key").exists():
         write_key_file(folder / "monitor.key")
+    if postgres.current:
+        tables["service"] = {"database": postgres.current} | tables.get("service", {})
     tables["engine"] = {"detectors": ["keywords"]} | tables.get("engine", {})
     (folder / "config.toml").write_text(tomlkit.dumps(tables))
     return folder / "config.toml"
@@ -53,12 +59,26 @@ def parse_csv(text):
 
 
 def query(folder, sql):
+    if postgres.current:
+        return postgres.query(postgres.current, sql)
     with closing(sqlite3.connect(folder / "data" / "monitor.db")) as database:
         return database.execute(sql).fetchall()
 
 
 def bytes_on_disk(folder):
-    return b"".join(path.read_bytes() for path in (folder / "data").iterdir())
+    own = postgres.folder_of(postgres.current) if postgres.current else folder / "data"
+    return b"".join(path.read_bytes() for path in own.iterdir())
+
+
+def stored_decisions(tx, community):
+    found = {}
+    for row, member in tx.session.exec(
+        select(StoredMessage, Member).join(Member).order_by(StoredMessage.id)
+    ):
+        who = identity(tx, member)
+        if who.community == community:
+            found.setdefault(who.user, []).append(tx.keys.open(row.decision, row.key))
+    return found
 
 
 class Live:

@@ -8,15 +8,12 @@ from itertools import count
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlmodel import select
 
-from harness import START, live
+from harness import START, live, stored_decisions
 from monitor import Community, Level, Row
 from monitor.engine.core import Engine
 from monitor.registry import Registry
 from monitor.replay.run import replay
-from monitor.store.members import identity
-from monitor.store.tables import Member, StoredMessage
 
 TEXTS = ["hello", "", "nice game", "I feel hopeless", "so worthless", "me odio", "I hate my life"]
 MESSAGE = st.tuples(
@@ -26,17 +23,6 @@ MESSAGE = st.tuples(
     st.sampled_from(["", " today", " again"]),
     st.booleans(),  # whether the batch ends here
 )
-
-
-def stored_decisions(tx, community):
-    found = {}
-    for row, member in tx.session.exec(
-        select(StoredMessage, Member).join(Member).order_by(StoredMessage.id)
-    ):
-        who = identity(tx, member)
-        if who.community == community:
-            found.setdefault(who.user, []).append(tx.keys.open(row.decision, row.key))
-    return found
 
 
 async def serve(service, community, rows, ends):

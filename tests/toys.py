@@ -83,6 +83,11 @@ class Unruly(Detector):
             time.sleep(600)
         if "crash" in words:
             os._exit(3)
+        if "once" in words and not (flag := Path(words[words.index("once") + 1])).exists():
+            flag.write_text(str(os.getpid()))
+            os.kill(os.getpid(), 9)
+        if "pid" in words:
+            return [Reading(0.0, extra={"pid": os.getpid()}) for _ in texts]
         if "exit" in words:
             raise SystemExit(texts)
         if "short" in words:
@@ -199,6 +204,7 @@ class Inbox(Notifier):
     def __init__(self, settings, host):
         super().__init__(settings, host)
         self.alerts = []
+        self.warnings = []
         self.error = None
 
     def destination(self, community):
@@ -208,6 +214,11 @@ class Inbox(Notifier):
         if self.error:
             raise self.error
         self.alerts.append(alert)
+
+    async def tell_operator(self, text):
+        if self.error:
+            raise self.error
+        self.warnings.append(text)
 
     def private_destination(self, community, moderator):
         return moderator.name if self.name == "inbox" else None

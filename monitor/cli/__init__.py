@@ -22,6 +22,7 @@ from monitor.cli import (
     setup,
     team,
     train,
+    upkeep,
 )
 from monitor.cli.logs import set_up_logging
 from monitor.errors import InputError
@@ -40,6 +41,10 @@ def build(registry: Registry) -> typer.Typer:
         init.init,
         setup.setup,
         run.run,
+        upkeep.doctor,
+        upkeep.backup,
+        upkeep.restore,
+        upkeep.rotate_key,
         team.invite,
         team.moderators,
         demo.demo,

@@ -24,7 +24,7 @@ from monitor.moderation import Alert
 from monitor.platforms import Notifier
 from monitor.registry import Registry
 from monitor.service.core import Service
-from monitor.store import accounts, outbox, queue
+from monitor.store import accounts, load, outbox
 from monitor.store.keys import write_key_file
 from monitor.web.console.access import signed_in
 from monitor.web.console.guard import public
@@ -67,7 +67,7 @@ def _script() -> list[tuple[datetime, Row]]:
 
 async def _settled(service: Service) -> None:
     while True:
-        pending = (await service.store.run(queue.status))["pending"]
+        pending = (await service.store.run(load.status))["pending"]
         if not pending and not await service.store.run(outbox.due_lanes):
             return
         await asyncio.sleep(0.02)
@@ -100,7 +100,7 @@ async def _feed(service: Service, api: aiohttp.ClientSession, pause: float) -> N
         await _settled(service)
     async with api.get("/api/v1/cases") as reply:
         cases = (await reply.json())["cases"]
-    status = await service.store.run(queue.status)
+    status = await service.store.run(load.status)
     _show(f"\n{status['stored']} of {len(script)} messages stored. Cases for the moderators:")
     for case in cases:
         _show(f"  {case['id']}  {case['level']:<8} {case['user']}")

@@ -100,13 +100,13 @@ def checked_decision(value: Any, window: Window) -> Decision:
 class Runner:
     """Each method but `load` takes a list of jobs and gives one result for each."""
 
-    def __init__(self, plugins: Mapping[str, Any] | None = None) -> None:
-        self._plugins = dict(plugins or {})
+    def __init__(self, plugins: Mapping[str, Any] | None = None, device: str = "cpu") -> None:
+        self._plugins, self._device = dict(plugins or {}), device
         self._backbones: Backbones | None = None
 
     def load(self, key: str, pickled: bytes, folder: Path | None) -> str | int | Failure | None:
         """Returns a detector's version, or a policy's lookback."""
-        self._backbones = self._backbones or Backbones(folder)
+        self._backbones = self._backbones or Backbones(folder, self._device)
         try:
             cls, settings = pickle.loads(pickled)
             plugin = self._plugins[key] = cls(settings)

@@ -9,6 +9,7 @@ from typing import Self
 from monitor import __version__
 from monitor.config import Config
 from monitor.engine.child import Failure
+from monitor.engine.cluster import Cluster
 from monitor.engine.history import History, advance, telling, text_key, younger
 from monitor.engine.reviews import Reviews
 from monitor.engine.worker import Guest, Worker
@@ -62,11 +63,13 @@ def readings(results: Mapping[str, Reading | Failure | None]) -> dict[str, Readi
     return {name: result for name, result in results.items() if isinstance(result, Reading)}
 
 
-def batches(texts: Sequence[str]) -> Iterator[slice]:
-    """Split texts, in order, into batches for `Engine.read`."""
+def batches(texts: Sequence[str], width: int = 1) -> Iterator[slice]:
+    """Split texts, in order, into batches for `Engine.read` with so many workers."""
     start = size = 0
     for end, text in enumerate(texts):
-        if end > start and (end - start == BATCH_MESSAGES or size + len(text) > BATCH_CHARS):
+        if end > start and (
+            end - start == width * BATCH_MESSAGES or size + len(text) > width * BATCH_CHARS
+        ):
             yield slice(start, end)
             start, size = end, 0
         size += len(text)
@@ -93,7 +96,12 @@ class Engine:
             config = config.with_engine(window_messages=WHOLE_HISTORY, window_days=36500)
         self.settings, self._research = config.engine, research
         self._text_age = timedelta(days=36500 if research else config.retention.text_days)
-        self._worker = Worker(config.backbone_folder, health or Health())
+        health, address = health or Health(), self.settings.ray_address
+        self._worker = Worker(config.backbone_folder, health)
+        self.width = self.settings.ray_workers if address else 1
+        self._cluster = (
+            Cluster(address, self.width, config.backbone_folder, health) if address else None
+        )
         self.reviews = Reviews(self._worker, self._deadline)
         self.least_lookback = 0  # for whoever wants assessments that the policy does not
         self.guests: dict[str, Guest] = {}
@@ -142,6 +150,8 @@ class Engine:
                 raise InputError("; ".join(causes))
             self._worker.load(self._policy)
             self.require_use_of_followers(self._policy.key, self._policy.info)
+            if self._cluster:
+                self._cluster.connect()
         except BaseException:
             self.close()
             raise
@@ -155,6 +165,8 @@ class Engine:
 
     def close(self) -> None:
         self._worker.close()
+        if self._cluster:
+            self._cluster.close()
 
     def fingerprint(self, *names: str) -> str:
         """Changes when these detectors' readings might."""
@@ -162,15 +174,28 @@ class Engine:
         parts = [(__version__, g.key, g.info, g.settings.model_dump_json()) for g in guests]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
-    def read(self, texts: Sequence[str], known: Sequence[Results] | None = None) -> list[Results]:
+    def read(
+        self, texts: Sequence[str], known: Sequence[Results] | None = None, alone: bool = False
+    ) -> list[Results]:
         """Give each detector one try at the texts for which its result is not `known`."""
         results = [dict(result) for result in known] if known else [{} for _ in texts]
-        for name, guest in self.readers.items():
-            places = [place for place, result in enumerate(results) if name not in result]
-            jobs = [texts[place] for place in places]
-            found = self._worker.attempt(guest, "read", jobs, self._deadline(jobs))
-            for place, result in zip(places, found, strict=True):
-                results[place][name] = result
+        wanted = [
+            [None if name in own else text for text, own in zip(texts, results, strict=True)]
+            for name in self.readers
+        ]
+        guests = list(self.readers.values())
+        # A text that is tried again alone stays here, so the service outlives its cluster.
+        if self._cluster and not alone:
+            found = self._cluster.read(guests, wanted, self._deadline(texts))
+        else:
+            jobs = ([text for text in row if text is not None] for row in wanted)
+            found = [
+                self._worker.attempt(g, "read", own, self._deadline(own))
+                for g, own in zip(guests, jobs, strict=True)
+            ]
+        for name, some in zip(self.readers, found, strict=True):
+            for own, result in zip([r for r in results if name not in r], some, strict=True):
+                own[name] = result
         return results
 
     def read_fully(
@@ -182,7 +207,7 @@ class Engine:
     def retry(self, text: str, results: Results) -> Results:
         """Read a text on its own where its batch failed, so that one bad text fails alone."""
         kept: Results = {name: r for name, r in results.items() if not isinstance(r, Failure)}
-        return results if len(kept) == len(results) else self.read([text], [kept])[0]
+        return results if len(kept) == len(results) else self.read([text], [kept], alone=True)[0]
 
     def mark(self, detector: str, text: str) -> list[Span]:
         """The telling words by the detector's own account, if it gives one."""

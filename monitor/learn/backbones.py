@@ -13,9 +13,9 @@ DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 
 
 class Backbones:
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, device: str = "cpu") -> None:
         """`folder` holds a copy of the default backbone, to use instead of the hub's."""
-        self._folder = folder
+        self._folder, self._device = folder, device
         self._loaded: dict[str | None, Encoder] = {}
 
     def get(self, name: str | None = None) -> "Encoder":
@@ -31,4 +31,5 @@ class Backbones:
                 self._loaded[name] = Encoder(str(self._folder))
             else:
                 raise InputError(f"engine.backbone_folder: {self._folder} is not a folder")
+            self._loaded[name].model.to(self._device)
         return self._loaded[name]

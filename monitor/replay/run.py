@@ -198,7 +198,7 @@ def read_all(
     # Batches of like length need the least padding.
     unread = sorted((t for t, r in results.items() if len(r) < len(engine.readers)), key=len)
     done, total = 0, sum(map(len, unread)) + len(unread)
-    for part in batches(unread):
+    for part in batches(unread, engine.width):
         batch = unread[part]
         read = engine.read_fully(batch, [results[text] for text in batch])
         found = dict(zip(batch, read, strict=True))

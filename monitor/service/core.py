@@ -1,9 +1,10 @@
 """Puts the service together, and takes it apart again."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from datetime import UTC
+from datetime import UTC, timedelta
 from functools import partial
 from typing import Any, NoReturn, Self
 
@@ -19,12 +20,16 @@ from monitor.service.connections import C, Link, keep_running
 from monitor.service.delivery import Courier
 from monitor.service.host import ServiceHost
 from monitor.service.scoring import Scorer
+from monitor.service.watch import Watch
 from monitor.store import accounts, escalation, retention
 from monitor.store.database import Store
 
+log = logging.getLogger(__name__)
 TICK_SECONDS = 1  # deadlines are rows; this is only how often they are looked at
-CHAIN_SECONDS = 60
+WATCH_SECONDS = 5
+MINUTE = timedelta(minutes=1)
 RETENTION_SECONDS = 3600
+UNREACHABLE = "no notifier can reach this moderator; invite them, and pair or add their address"
 
 
 class Service:
@@ -39,6 +44,8 @@ class Service:
         self.sources = self._links(registry.sources)
         self.notifiers |= self._links(registry.notifiers)
         self.reserved = {name for s in self.sources.values() for name in s.plugin.communities}
+        self.watch = Watch(config, store, self.health, self.sources, self.notifiers)
+        self.destinations = alerting.destinations
         engine = Engine(config, registry, self.health)
         self._scorer = Scorer(config, engine, store, alerting, alerted)
         self.reviewers = list(engine.reviewers)
@@ -57,7 +64,7 @@ class Service:
             if missing := sorted(named - config.plugins.keys() | named - registry.notifiers.keys()):
                 raise InputError(f"communities.{name}: no notifier {missing[0]!r} is set up")
         for name, problem in registry.broken.items():
-            self.health.problems[f"plugin {name}"] = problem
+            self.health.report(f"plugin {name}", problem)
 
     @classmethod
     @asynccontextmanager
@@ -81,6 +88,10 @@ class Service:
         else:
             self.health.report("retention", None)
 
+    async def expire_by_terms(self) -> None:
+        if await self.store.run(retention.expire_by_terms, MINUTE):
+            await self.store.scrub()
+
     def _links(self, kind: Kind[C]) -> dict[str, Link[C]]:
         links = {}
         for name in sorted(kind.keys() & self.config.plugins.keys()):
@@ -101,8 +112,10 @@ class Service:
         for link in links:
             stack.push_async_callback(link.close)
             await link.open(self.health)
+        await self.expire_by_terms()
         await self.expire()
         await self.check_chains()
+        log.info("loading %s", ", ".join(self.config.engine.detectors))
         await self._scorer.start()
 
         loops: dict[str, Callable[[], Awaitable[object]]] = {
@@ -117,7 +130,9 @@ class Service:
 
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         scheduler.add_job(self._tick, "interval", seconds=TICK_SECONDS)
-        scheduler.add_job(self.check_chains, "interval", seconds=CHAIN_SECONDS)
+        scheduler.add_job(self.watch.look, "interval", seconds=WATCH_SECONDS)
+        scheduler.add_job(self.check_chains, "interval", minutes=1)
+        scheduler.add_job(self.expire_by_terms, "interval", minutes=1)
         scheduler.add_job(self.expire, "interval", seconds=RETENTION_SECONDS)
         scheduler.start()
         stack.callback(scheduler.shutdown, wait=False)
@@ -138,7 +153,7 @@ class Service:
                 if step.moderator:
                     found = await self.store.run(accounts.named, step.moderator)
                     reached = found and found.serves(name) and self._courier.private(name, found)
-                    problem = None if reached else "no notifier can reach this moderator"
+                    problem = None if reached else UNREACHABLE
                     self.health.report(
                         f"chain of {name}, step {community.chain.index(step) + 1}", problem
                     )

@@ -89,8 +89,10 @@ class Courier:
                     self._health.report(subject, str(pause))
                 await self._wait(lane, pause.seconds)  # then choose again: urgent ones lead
             except (Exception, SystemExit) as error:
+                self._health.counts["undelivered"] += 1
                 await self._failed(subject, work, error)
             else:
+                self._health.counts["delivered"] += 1
                 self._health.report(subject, None)
                 self._health.report(link.subject, None)
                 if isinstance(work, posted.Update):

@@ -1,9 +1,9 @@
 """What sources, notifiers and the HTTP API may ask of the service."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from monitor.communities import Community
 from monitor.config import Config
@@ -18,6 +18,8 @@ from monitor.store.database import Store
 from monitor.store.export import export
 from monitor.store.routes import Alerting
 from monitor.text import MAX_TEXT_CHARS
+
+T = TypeVar("T")
 
 
 class ServiceHost:
@@ -45,14 +47,30 @@ class ServiceHost:
         return self._config.community(name)
 
     async def submit(self, messages: Sequence[Message]) -> int:
+        accepted = await self._take(members.submit, messages)
+        self._health.counts.update(accepted=accepted, dropped=len(messages) - accepted)
+        return accepted
+
+    async def amend(self, messages: Sequence[Message]) -> None:
+        await self._take(members.amend, messages)
+
+    async def _take(self, query: Callable[..., T], messages: Sequence[Message]) -> T:
         if any(len(message.text) > MAX_TEXT_CHARS for message in messages):
             raise InputError(f"a text is over the limit of {MAX_TEXT_CHARS:,} characters")
         digested = await asyncio.to_thread(lambda: [(m, digest(m.text)) for m in messages])
-        text_age = timedelta(days=self.retention.text_days)
         try:
-            return await self._store.run(members.submit, digested, text_age)
+            return await self._store.run(query, digested, timedelta(days=self.retention.text_days))
         finally:
             self.arrived.set()
+
+    async def kept_messages(self, community: str) -> list[str]:
+        return await self._store.run(members.kept_messages, community)
+
+    async def consenting(self, community: str) -> list[str]:
+        return await self._store.run(members.consenting, community)
+
+    def hook_address(self, source: str) -> str | None:
+        return self._config.console(f"/hooks/{source}") if self._config.service.public_url else None
 
     async def opt_in(self, community: str, user: str, wishes: Wishes | None = None) -> None:
         await self._store.run(members.opt_in, community, user, wishes)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from monitor.config import Config
-from monitor.engine.core import Engine, Results, readings
+from monitor.engine.core import BATCH_MESSAGES, Engine, Results, readings
 from monitor.engine.marks import telling_words
 from monitor.results import Entry
 from monitor.store import queue
@@ -35,6 +35,8 @@ class Scorer:
         self._thread = ThreadPoolExecutor(1, "engine")
         self._reread: dict[str, int | None] = {}  # by fingerprint: the last row, or None when done
         self._marked_at = time.monotonic()
+        self._last_member = 0
+        self._most = BATCH_MESSAGES * engine.width
 
     async def start(self) -> None:
         await self._in_thread(self._engine.start)
@@ -46,7 +48,9 @@ class Scorer:
 
     async def work(self) -> bool:
         """Do one round, and say whether there was anything to do."""
-        new = await self._read(await self._store.run(queue.unread))
+        jobs = await self._store.run(queue.unread, self._last_member, self._most)
+        self._last_member = jobs[-1].member if jobs else 0
+        new = await self._read(jobs)
         retried = await self._read(await self._store.run(queue.due_for_retry))
         busy = await self._decide() or new or retried
         if not busy or time.monotonic() - self._marked_at > MARKING_SECONDS:
@@ -85,6 +89,7 @@ class Scorer:
             window=engine.settings.window_messages,
             detectors=engine.readers,
             text_floor=engine.text_floor,
+            most=self._most,
         )
         if not turns:
             return False

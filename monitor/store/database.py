@@ -1,25 +1,24 @@
 """Opens the database, migrates it, and runs each transaction off the event loop."""
 
 import asyncio
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.resources import files
-from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
-from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, event, make_url
-from sqlalchemy.exc import ArgumentError, DatabaseError
-from sqlmodel import Session, col, create_engine, select
+from sqlalchemy import Connection
+from sqlalchemy.exc import DatabaseError, OperationalError
+from sqlmodel import Session, col, select
 
 from monitor.config import Config
 from monitor.errors import InputError
+from monitor.store.backends import Backend, BusyError, backend_of
 from monitor.store.keys import Keys, new_wrapped_keys, read_key_file
 from monitor.store.tables import Keyring, Member
 
@@ -27,21 +26,15 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+class OutageError(InputError):
+    """The database cannot be reached or written to just now."""
+
+
 @dataclass(frozen=True)
 class Transaction:
     session: Session
     keys: Keys
     now: datetime
-
-
-def database_file(config: Config) -> Path:
-    try:
-        url = make_url(config.service.database)
-    except ArgumentError:
-        url = None
-    if url is None or url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
-        raise InputError("service.database: write it as sqlite:///path/to/monitor.db")
-    return config.path(Path(str(url.database)))
 
 
 def alembic_config(connection: Connection) -> AlembicConfig:
@@ -57,40 +50,46 @@ def migrate(connection: Connection) -> None:
         raise InputError("the database was written by a newer version; upgrade") from None
 
 
+def bring_up_to_date(backend: Backend) -> None:
+    with backend.engine.connect() as connection:
+        backend.before_migrating(connection)
+        with connection.begin():
+            migrate(connection)
+
+
+@contextmanager
+def naming(backend: Backend) -> Iterator[None]:
+    """Says which database an error is about. Only for work that handles no member's data."""
+    try:
+        yield
+    except BusyError:
+        raise
+    except (DatabaseError, InputError) as error:
+        kind = OutageError if isinstance(error, OperationalError) else InputError
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise kind(f"{backend.name}: {cause}") from None
+
+
 class Store:
-    """One thread does all the work: SQLite has a single writer anyway."""
+    """One thread does all the work, on one connection."""
 
     def __init__(self, config: Config, exclusive: bool = True) -> None:
         """A command that only looks at the database of a running service is not `exclusive`."""
         master = read_key_file(config.path(config.service.key_file))
-        path = database_file(config)
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+        self.backend = backend_of(config, exclusive)
         self.clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+        self.replaced = asyncio.Event()  # set when another service has taken over
         self._thread = ThreadPoolExecutor(1, "store")
-        self._lock = FileLock(f"{path}-lock", blocking=False, thread_local=False)
-        self._engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
-        event.listen(self._engine, "connect", _configure)
-        # A deferred transaction that reads and then writes can fail despite busy_timeout.
-        event.listen(self._engine, "begin", lambda c: c.exec_driver_sql("BEGIN IMMEDIATE"))
         try:
-            if exclusive:
-                self._lock.acquire()
-            self._keys = self._open(master)
-        except Timeout:
-            raise InputError(f"{path}: another `monitor run` is using it") from None
-        except (DatabaseError, InputError) as error:
+            with naming(self.backend):
+                bring_up_to_date(self.backend)
+                self._keys = self._open(master)
+        except InputError:
             self.close()
-            raise InputError(f"{path}: {getattr(error, 'orig', error)}") from None
+            raise
 
     def _open(self, master: bytes) -> Keys:
-        with self._engine.connect() as connection:
-            # SQLite alters a table by dropping it, which would cascade to all that refers to it.
-            connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
-            with connection.begin():
-                migrate(connection)
-        self._engine.dispose()
-        with Session(self._engine) as session, session.begin():
+        with Session(self.backend.engine) as session, session.begin():
             keyring = session.get(Keyring, 1) or Keyring(wrapped=new_wrapped_keys(master))
             session.add(keyring)
             keys = Keys(master, keyring.wrapped)
@@ -105,36 +104,18 @@ class Store:
         """Run `query` in one transaction; it is on disk when this returns."""
 
         def work() -> T:
-            with Session(self._engine, expire_on_commit=False) as session, session.begin():
+            with Session(self.backend.engine, expire_on_commit=False) as session, session.begin():
                 return query(Transaction(session, self._keys, self.clock()), *args, **kwargs)
 
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        except BusyError:
+            self.replaced.set()
+            raise ConnectionError from None  # not an InputError: it is no caller's fault
 
     async def scrub(self) -> None:
-        """After an erasure: the write-ahead log still holds the old pages until it is cut."""
-
-        def work() -> None:
-            connection = self._engine.raw_connection()
-            try:
-                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            finally:
-                connection.close()
-
-        await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        await asyncio.get_running_loop().run_in_executor(self._thread, self.backend.scrub)
 
     def close(self) -> None:
         self._thread.shutdown()
-        self._engine.dispose()
-        self._lock.release()
-
-
-def _configure(connection: Any, _: object) -> None:
-    connection.isolation_level = None
-    for pragma in (
-        "busy_timeout=10000",
-        "journal_mode=WAL",
-        "synchronous=FULL",  # an acknowledged message must outlive a power cut
-        "foreign_keys=ON",
-        "secure_delete=ON",
-    ):
-        connection.execute(f"PRAGMA {pragma}")
+        self.backend.close()

@@ -1,10 +1,11 @@
-"""Encryption at rest. The key file wraps two keys kept in the database: to seal and to look up."""
+"""Encryption at rest. The key file wraps the keys kept in the database: to seal and to look up."""
 
 import base64
 import binascii
 import hmac
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,20 +52,38 @@ def new_wrapped_keys(master: bytes) -> bytes:
     return _encrypt(AESGCM(master), os.urandom(2 * KEY_BYTES), b"keyring")
 
 
+def _unwrapped(master: bytes, wrapped: bytes) -> bytes:
+    """The first key to seal with, the key to look up with, and then any later keys to seal with."""
+    try:
+        return _decrypt(AESGCM(master), wrapped, b"keyring")
+    except InvalidTag:
+        raise InputError(
+            "the key file is not the one this database was made with; put that one back"
+        ) from None
+
+
+def rewrapped(wrapped: bytes, old: bytes, new: bytes) -> bytes:
+    """With a further key, so that the old file and an old backup open nothing written later."""
+    return _encrypt(AESGCM(new), _unwrapped(old, wrapped) + os.urandom(KEY_BYTES), b"keyring")
+
+
 class Keys:
     def __init__(self, master: bytes, wrapped: bytes) -> None:
-        try:
-            keys = _decrypt(AESGCM(master), wrapped, b"keyring")
-        except InvalidTag:
-            raise InputError("the key file is not the one this database was made with") from None
-        self._cipher, self._lookup = AESGCM(keys[:KEY_BYTES]), keys[KEY_BYTES:]
+        keys = _unwrapped(master, wrapped)
+        first, self._lookup, *later = (
+            keys[n : n + KEY_BYTES] for n in range(0, len(keys), KEY_BYTES)
+        )
+        *self._older, self._cipher = map(AESGCM, (first, *later))
 
     def seal(self, value: Any, owner: bytes) -> bytes:
         """Encrypt a JSON value. It opens only for the same `owner`, so rows cannot be swapped."""
         return _encrypt(self._cipher, json.dumps(value, separators=(",", ":")).encode(), owner)
 
     def open(self, sealed: bytes, owner: bytes) -> Any:
-        return json.loads(_decrypt(self._cipher, sealed, owner))
+        for cipher in (self._cipher, *reversed(self._older)):
+            with suppress(InvalidTag):
+                return json.loads(_decrypt(cipher, sealed, owner))
+        raise InvalidTag
 
     def lookup(self, *parts: str) -> bytes:
         """A keyed hash that finds a row without naming anyone."""

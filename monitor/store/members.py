@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlmodel import col, delete, select, update
@@ -69,6 +69,8 @@ def submit(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: t
         member = find(tx, message.community, message.user)
         if not message.consent and (member is None or member.opted_in_at is None):
             continue
+        if message.unordered and member and not _after_consent(member, message.time or tx.now):
+            continue
         accepted += 1
         member = member or add(tx, message.community, message.user)
         if message.name:
@@ -80,6 +82,33 @@ def submit(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: t
         if message.text or message.edited or not message.unread:
             _store(tx, member, message, digest, text_age)
     return accepted
+
+
+def amend(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: timedelta) -> None:
+    """As `submit`, but only for what is stored: one that has expired must not come back."""
+    keys = {tx.keys.lookup("message", m.community, m.id): (m, digest) for m, digest in messages}
+    stored = set(tx.session.exec(select(StoredMessage.key).where(col(StoredMessage.key).in_(keys))))
+    submit(tx, [pair for key, pair in keys.items() if key in stored], text_age)
+
+
+def kept_messages(tx: Transaction, community: str) -> list[str]:
+    """Their ids, oldest first."""
+    own = select(StoredMessage.key, StoredMessage.details).join(Member)
+    own = own.where(Member.community == tx.keys.community(community)).order_by(
+        col(StoredMessage.id)
+    )
+    return list({tx.keys.open(details, key)["id"]: None for key, details in tx.session.exec(own)})
+
+
+def consenting(tx: Transaction, community: str) -> list[str]:
+    own = select(Member).where(
+        Member.community == tx.keys.community(community), col(Member.opted_in_at).is_not(None)
+    )
+    return [identity(tx, member).user for member in tx.session.exec(own)]
+
+
+def _after_consent(member: Member, written: datetime) -> bool:
+    return member.opted_in_at is None or written >= member.opted_in_at.replace(microsecond=0)
 
 
 def _store(
@@ -94,12 +123,13 @@ def _store(
         time=min(message.time or tx.now, tx.now),
         received_at=tx.now,
         edited_at=message.edited,
+        expires_at=tx.now + timedelta(hours=message.keep_hours) if message.keep_hours else None,
         text_hash=tx.keys.lookup("text", message.community, message.id, message.text),
         text=tx.keys.seal(message.text, key),
         details=tx.keys.seal({"id": message.id, "link": message.link, "digest": digest}, key),
     )
     versions = select(StoredMessage).where(StoredMessage.key == key)
-    last = tx.session.exec(versions.order_by(col(StoredMessage.id).desc())).first()
+    last = tx.session.exec(versions.order_by(col(StoredMessage.id).desc()).limit(1)).first()
     if last is not None:
         if last.member_id != member.id:
             raise InputError("an id is already used by another user's message in this community")
@@ -107,15 +137,14 @@ def _store(
         if outdated or last.text_hash == row.text_hash:
             return
         row.origin, row.time = last.origin, last.time
+        row.expires_at = last.expires_at or row.expires_at
         row.raised_urgent, row.case_id = last.raised_urgent, last.case_id
         row.unmarked = row.case_id is not None
     elif message.edited:
         # A mere reaction can arrive as an edit. It must not bring in what was written before
         # consent, or bring back what retention took.
-        consented = member.opted_in_at is None or row.time >= member.opted_in_at.replace(
-            microsecond=0
-        )
-        if not (consented and message.text and tx.now - row.time <= text_age):
+        fresh = message.text and tx.now - row.time <= text_age
+        if not (fresh and _after_consent(member, row.time)):
             return
     tx.session.add(row)
     tx.session.flush()

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement
-from sqlmodel import col, delete, distinct, func, select, update
+from sqlmodel import col, delete, func, select, update
 
 from monitor.engine.child import Failure
 from monitor.engine.core import BATCH_MESSAGES, Results, Step, batches, readings
@@ -23,6 +23,7 @@ FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=6)
 # Few, because old messages must not keep new ones waiting.
 BACKGROUND_MESSAGES = 16
+TURN_MESSAGES = 16  # of one member in a batch
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Job:
     """A message to read, with the results that it already has."""
 
     row: int
+    member: int
     text: str
     known: Results
 
@@ -45,8 +47,20 @@ class Turn:
     history: History
 
 
-def unread(tx: Transaction) -> list[Job]:
-    return _jobs(tx, col(Row.stage) == Stage.STORED, BATCH_MESSAGES)
+def unread(tx: Transaction, after: int, most: int) -> list[Job]:
+    """Members take turns, going on from the one `after`, so that a flood keeps no one waiting."""
+    waiting = select(Row.member_id).where(Row.stage == Stage.STORED).distinct()
+    members: list[int] = []
+    for side in (col(Row.member_id) > after, col(Row.member_id) <= after):
+        members += tx.session.exec(waiting.where(side).order_by(col(Row.member_id)).limit(most))
+    places = {member: place for place, member in enumerate(members[:most])}
+    rank = func.row_number().over(partition_by=col(Row.member_id), order_by=col(Row.id))
+    ranked = select(Row.id, Row.member_id, rank.label("rank"))
+    own = ranked.where(Row.stage == Stage.STORED, col(Row.member_id).in_(places)).subquery()
+    first = tx.session.connection().execute(own.select().where(own.c.rank <= TURN_MESSAGES)).all()
+    order = [row.id for row in sorted(first, key=lambda row: (row.rank, places[row.member_id]))]
+    jobs = {row.id: _job(tx, row) for row in _rows(tx, order[:most])}
+    return _one_batch([jobs[row] for row in order[:most]], most)
 
 
 def due_for_retry(tx: Transaction) -> list[Job]:
@@ -63,8 +77,15 @@ def outdated(tx: Transaction, fingerprint: str, after: int) -> list[Job]:
 
 def _jobs(tx: Transaction, where: ColumnElement[bool], limit: int) -> list[Job]:
     rows = tx.session.exec(select(Row).where(where).order_by(col(Row.id)).limit(limit))
-    jobs = [Job(row.id, text_of(tx, row) or "", results_of(tx, row)) for row in rows]
-    return jobs[next(batches([job.text for job in jobs]), slice(0))]
+    return _one_batch([_job(tx, row) for row in rows], limit)
+
+
+def _job(tx: Transaction, row: Row) -> Job:
+    return Job(row.id, row.member_id, text_of(tx, row) or "", results_of(tx, row))
+
+
+def _one_batch(jobs: list[Job], most: int) -> list[Job]:
+    return jobs[next(batches([job.text for job in jobs], max(most // BATCH_MESSAGES, 1)), slice(0))]
 
 
 def raise_urgent(tx: Transaction, decisions: Mapping[int, Decision], alerting: Alerting) -> None:
@@ -99,7 +120,7 @@ def retry_now(tx: Transaction) -> None:
 
 
 def undecided(
-    tx: Transaction, window: int, detectors: Collection[str], text_floor: float | None
+    tx: Transaction, window: int, detectors: Collection[str], text_floor: float | None, most: int
 ) -> list[Turn]:
     """`text_floor` is the score from which a message's text is needed, if any is."""
 
@@ -109,7 +130,7 @@ def undecided(
     waiting = select(Row).where(Row.stage == Stage.READ).order_by(col(Row.id))
     by_member: dict[int, list[Row]] = {}
     entries: dict[int, Entry] = {}
-    for row in tx.session.exec(waiting.limit(BATCH_MESSAGES)).all():
+    for row in tx.session.exec(waiting.limit(most)).all():
         by_member.setdefault(row.member_id, []).append(row)
         judged_through = tx.session.get_one(Member, row.member_id).judged_through
         entries[row.id] = entry(tx, row, detectors, judged_through)
@@ -186,21 +207,12 @@ def unmarked(tx: Transaction) -> Job | None:
     """The newest message behind a case whose telling words have yet to be found."""
     due = select(Row).where(col(Row.unmarked), col(Row.stage) + 0 == Stage.DECIDED)
     row = tx.session.exec(due.order_by(col(Row.id).desc()).limit(1)).first()
-    return None if row is None else Job(row.id, text_of(tx, row) or "", results_of(tx, row))
+    return None if row is None else _job(tx, row)
 
 
 def save_marks(tx: Transaction, row_id: int, marks: Sequence[tuple[int, int]]) -> None:
     if row := tx.session.get(Row, row_id):
         row.marks, row.unmarked = tx.keys.seal(marks, row.key), False
-
-
-def status(tx: Transaction) -> dict[str, int]:
-    count = select(func.count(distinct(col(Row.origin))))
-    return {
-        "stored": tx.session.exec(count).one(),
-        "pending": tx.session.exec(count.where(Row.stage < Stage.DECIDED)).one(),
-        "failed": tx.session.exec(count.where(col(Row.retry_at).is_not(None))).one(),
-    }
 
 
 def _drop_old_versions(tx: Transaction, origin: int) -> None:

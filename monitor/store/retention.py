@@ -49,3 +49,11 @@ def expire(tx: Transaction, retention: Retention) -> None:
         ),
     ):
         tx.session.connection().execute(statement)
+
+
+def expire_by_terms(tx: Transaction, within: timedelta) -> bool:
+    """Spares nothing. Takes what is due before the next look too; says whether there was any."""
+    due = col(Row.expires_at) <= tx.now + within
+    writers = update(Member).where(col(Member.id).in_(select(Row.member_id).where(due)))
+    tx.session.exec(writers.values(review=None))
+    return bool(tx.session.exec(delete(Row).where(due)).rowcount)

@@ -4,20 +4,22 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import Index, false, text
+from sqlalchemy import BigInteger, Index, Integer, false, text
 from sqlmodel import Field, SQLModel
 
 # A result in flight finds its row by id, so an erased row's id must never come back.
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _UNRESOLVED = text("status != 'resolved'")
+# A message's id. SQLite's plain integer is that long, and only it counts up by itself.
+_LONG: Any = BigInteger().with_variant(Integer, "sqlite")
 
 
 def _flag(**more: Any) -> Any:
     return Field(default=False, sa_column_kwargs={"server_default": false()}, **more)
 
 
-def _count() -> Any:
-    return Field(default=0, sa_column_kwargs={"server_default": "0"})
+def _count(**more: Any) -> Any:
+    return Field(default=0, sa_column_kwargs={"server_default": "0"}, **more)
 
 
 class Stage(IntEnum):
@@ -45,7 +47,7 @@ class Member(SQLModel, table=True):
     key: bytes = Field(unique=True)
     identity: bytes  # community, user, name, wishes
     opted_in_at: datetime | None = None  # None where consent comes with each message
-    judged_through: int = 0  # the last message that a verdict covers
+    judged_through: int = Field(default=0, sa_type=_LONG)  # the last message that a verdict covers
     review: bytes | None = None
     community: bytes | None = Field(default=None, index=True)
     usual_id: int | None = Field(default=None, foreign_key="account.id")
@@ -87,7 +89,7 @@ class Case(SQLModel, table=True):
     verdict: str | None = None
     details: bytes | None = None  # reported links, highest risk, reviews
     shadow: bool = _flag()  # opened in shadow mode, so no alert has gone out
-    judged_before: int = _count()  # the member's `judged_through`, for undoing a verdict
+    judged_before: int = _count(sa_type=_LONG)  # `judged_through`, for undoing a verdict
 
     holder_id: int | None = Field(default=None, foreign_key="account.id", index=True)
     waiting_since: datetime | None = None  # for a moderator's answer
@@ -120,16 +122,18 @@ class StoredMessage(SQLModel, table=True):
     __table_args__ = (
         Index("window_order", "member_id", "time", "origin"),
         Index("queue_order", "stage", "id"),
+        Index("turn_order", "stage", "member_id", "id"),
         _NEVER_REUSE_IDS,
     )
 
-    id: int = Field(default=None, primary_key=True)
-    origin: int = Field(index=True)  # the id of the first version
+    id: int = Field(default=None, primary_key=True, sa_type=_LONG)
+    origin: int = Field(index=True, sa_type=_LONG)  # the id of the first version
     key: bytes = Field(index=True)
     member_id: int = Field(foreign_key="member.id", ondelete="CASCADE")
     time: datetime
     received_at: datetime = Field(index=True)
     edited_at: datetime | None = None
+    expires_at: datetime | None = Field(default=None, index=True)  # by its platform's terms
     text_hash: bytes
     text: bytes | None  # None once retention has taken it
     details: bytes  # platform id, link, digest

@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+import os
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
@@ -21,15 +22,20 @@ from monitor.errors import InputError, describe, explain
 from monitor.moderation import Verdict
 from monitor.platforms import Media, Message
 from monitor.service.core import Service
-from monitor.store import queue, summaries
+from monitor.store import load, summaries
 from monitor.text import MAX_TEXT_CHARS
+from monitor.web.metrics import exposition
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
 MAX_ITEMS = 10_000
+MAX_PENDING = 200_000
+MAX_PENDING_EACH = 20_000  # of one member, so that a flood does not use up the others' room
+RETRY_SECONDS = 30
 CASES_PER_PAGE = 100
+LARGEST_ID = 2**31 - 1  # PostgreSQL refuses to compare a case's number with a larger one
 
 SERVICE = web.AppKey("service", Service)
 TOKEN = web.AppKey("token", str)
@@ -49,6 +55,7 @@ class Item(BaseModel):
     name: Name | None = None
     link: str | None = Field(default=None, max_length=1024, pattern=r"^https?://\S+$")
     unread: Media | None = None
+    keep_hours: int | None = Field(default=None, ge=1, le=100_000)
 
     @field_validator("time")
     @classmethod
@@ -88,6 +95,8 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
             response = await handler(request)
     except RefusedError as refusal:
         response = _error(refusal.status, str(refusal))
+        if refusal.status == 429:
+            response.headers["Retry-After"] = str(RETRY_SECONDS)
     except ValidationError as error:
         response = _error(400, explain(error))
     except web.HTTPRequestEntityTooLarge:
@@ -103,11 +112,11 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
 
 def _authorised(request: web.Request) -> bool:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    token = request.app[TOKEN]
-    same = hmac.compare_digest(
-        *(t.encode(errors="surrogateescape") for t in (given.strip(), token))
-    )
-    return bool(token) and scheme.lower() == "bearer" and same
+    tokens = [request.app[TOKEN]]
+    if request.path == "/metrics":  # so that Prometheus need not hold the key to all else
+        tokens.append(os.environ.get("MONITOR_METRICS_TOKEN", "").strip())
+    same = (hmac.compare_digest(ascii(given.strip()), ascii(token)) for token in tokens if token)
+    return scheme.lower() == "bearer" and any(same)
 
 
 def _error(status: int, cause: str) -> web.Response:
@@ -128,8 +137,18 @@ def _found(case: T | None) -> T:
 
 @routes.get("/healthz")
 async def healthz(request: web.Request) -> web.Response:
-    problems = sorted(request.app[SERVICE].health.problems.copy())
-    return web.json_response({"status": "degraded" if problems else "ok", "problems": problems})
+    service = request.app[SERVICE]
+    problems, failing = sorted(service.health.problems.copy()), bool(service.watch.failing)
+    state = "failing" if failing else "degraded" if problems else "ok"
+    return web.json_response(
+        {"status": state, "problems": problems}, status=503 if failing else 200
+    )
+
+
+@routes.get("/metrics")
+async def metrics(request: web.Request) -> web.Response:
+    body = await exposition(request.app[SERVICE])
+    return web.Response(body=body, headers={"Content-Type": "text/plain; version=0.0.4"})
 
 
 @routes.post("/api/v1/messages")
@@ -153,6 +172,11 @@ async def post_messages(request: web.Request) -> web.Response:
                 409, f"item {place}: another source collects this community's consent"
             )
         messages.append(Message(**item.model_dump(), consent=True))
+    writers = {(message.community, message.user) for message in messages}
+    if await service.store.run(load.is_full, writers, MAX_PENDING, MAX_PENDING_EACH):
+        raise RefusedError(
+            429, "too many messages wait to be read, in all or of one of these members"
+        )
     try:
         accepted = await service.host.submit(messages)
     except InputError as error:
@@ -176,7 +200,7 @@ async def delete_member(request: web.Request) -> web.Response:
 
 @routes.get("/api/v1/status")
 async def status(request: web.Request) -> web.Response:
-    return web.json_response(await request.app[SERVICE].store.run(queue.status))
+    return web.json_response(await request.app[SERVICE].store.run(load.status))
 
 
 @routes.get("/api/v1/cases")
@@ -184,18 +208,20 @@ async def list_cases(request: web.Request) -> web.Response:
     after = request.query.get("after") or "0"
     if not (after.isdecimal() and len(after) <= 18):
         raise RefusedError(400, "after must be the `next` of an earlier reply")
-    found = await request.app[SERVICE].store.run(summaries.page, int(after), CASES_PER_PAGE + 1)
+    found = await request.app[SERVICE].store.run(
+        summaries.page, min(int(after), LARGEST_ID), CASES_PER_PAGE + 1
+    )
     cursor = str(found[CASES_PER_PAGE - 1]["id"]) if len(found) > CASES_PER_PAGE else None
     return web.json_response({"cases": found[:CASES_PER_PAGE], "next": cursor})
 
 
-@routes.get(r"/api/v1/cases/{id:\d{1,18}}")
+@routes.get(r"/api/v1/cases/{id:\d{1,9}}")
 async def get_case(request: web.Request) -> web.Response:
     case = await request.app[SERVICE].store.run(summaries.detail, int(request.match_info["id"]))
     return web.json_response(_found(case))
 
 
-@routes.post(r"/api/v1/cases/{id:\d{1,18}}/verdict")
+@routes.post(r"/api/v1/cases/{id:\d{1,9}}/verdict")
 async def post_verdict(request: web.Request) -> web.Response:
     verdict = VerdictBody.model_validate_json(await request.read()).verdict
     store = request.app[SERVICE].store

@@ -16,6 +16,7 @@ class AppriseSettings(Settings):
     communities: dict[str, str] = Field(default_factory=dict)
     moderators: dict[str, str] = Field(default_factory=dict)
     details: bool = False
+    operator: str | None = None  # for word of faults; by default, where the alerts go
 
 
 class AppriseNotifier(Notifier):
@@ -33,7 +34,9 @@ class AppriseNotifier(Notifier):
         self._general = (
             settings.urls if not variables or os.environ.get(settings.urls or "") else None
         )
-        self._services = {name: _services(name) for name in variables | {self._general} if name}
+        self._services = {
+            name: _services(name) for name in variables | {self._general, settings.operator} if name
+        }
 
     def destination(self, community: str) -> str | None:
         return self.settings.communities.get(community, self._general)
@@ -49,6 +52,17 @@ class AppriseNotifier(Notifier):
         language = self.host.community(alerts[0].community).language
         lines = [line for alert in alerts for line in self._lines(alert)]
         await self._notify(alerts[0], say(language, "heading.digest", count=len(alerts)), lines)
+
+    async def tell_operator(self, text: str) -> None:
+        teams = {self._general, *self.settings.communities.values()}
+        names = {self.settings.operator} if self.settings.operator else teams
+        services = [service for name in names if name for service in self._services[name]]
+        results = [
+            await one.async_notify(text, "early-risk-monitor", body_format="text")
+            for one in services
+        ]
+        if results and not any(results):
+            raise DeliveryError("no address took it")
 
     def _lines(self, alert: Alert) -> list[str]:
         """What is sent cannot be erased, so by default none of it points to a person."""

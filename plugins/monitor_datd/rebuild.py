@@ -32,7 +32,7 @@ def rand(data: PublicData, name: str = "everyday_tweets_en") -> Pairs:
 
 def material(encoder: Encoder, data: PublicData) -> tuple[list[Example], list[Example]]:
     """The tweets with model-written ones, and everyday text."""
-    pairs = datd(data)
+    pairs = datd(data) * 2  # the real ones count double
     for kind in ("positive", "negative"):
         lines = written("monitor_datd", f"*.{kind}.txt", ["en"])
         pairs += [(line, kind == "positive") for line in lines.fit + lines.tune]

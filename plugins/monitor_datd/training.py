@@ -10,13 +10,21 @@ from monitor.files.cells import binary
 from monitor.learn.classifier import Classifier
 from monitor.learn.encoder import Encoder
 from monitor.learn.files import save_model
-from monitor.learn.fitting import Example, Progress, encode_all, fit_adapted, fit_quick
+from monitor.learn.fitting import (
+    Example,
+    Progress,
+    encode_all,
+    fit_adapted,
+    fit_quick,
+    hardest,
+    singly,
+)
 from monitor.learn.supervised import training_encoder
 from monitor_datd.detector import MODEL_FILE
 
-EPOCHS = 3
+EPOCHS = 2
 QUICK_STEPS = 150
-GATE = -3.5  # ordinary messages stop at the quick head
+GATE = -1.5  # ordinary messages stop at the quick head
 BLEND = (0.15, 0.15, 0.7)
 
 
@@ -32,13 +40,13 @@ def fit(
     progress: Progress,
     plain: Sequence[Example] = (),
 ) -> Classifier:
-    """`plain` are easy negatives: the adapted layers take a different few in each epoch."""
+    """`plain` are everyday negatives. The adapted layers get the few that the quick head doubts."""
     torch.manual_seed(seed)
     rng, model = random.Random(seed), Classifier(encoder, outputs=1)
     every = [*data, *plain]
     fit_quick(model, every, max(QUICK_STEPS * 256 // max(len(every), 256), 3), rng)
-    count = min(len(data) // 3, len(plain))
-    fit_adapted(model, [[*data, *rng.sample(plain, count)] for _ in range(EPOCHS)], rng, progress)
+    mined = hardest(model, singly(plain), len(data) // 2) if plain else []
+    fit_adapted(model, [[*data, *mined[n::EPOCHS]] for n in range(EPOCHS)], rng, progress)
     model.gate[:], model.blend[:] = GATE, torch.tensor(BLEND)
     return model
 

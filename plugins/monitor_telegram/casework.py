@@ -16,7 +16,7 @@ from monitor_telegram.wording import say
 
 PLATFORM = "telegram"
 PAIRING = "mod-"  # starts the /start argument that pairs a moderator
-_DATA = re.compile(rf"{cards.PREFIX}:(\d{{1,18}}):(?:to_(\d{{1,18}})|([a-z_17]+))", re.ASCII)
+_DATA = re.compile(rf"{cards.PREFIX}:(\d{{1,9}}):(?:to_(\d{{1,9}})|([a-z_17]+))", re.ASCII)
 _ACTIONS = {
     "claim": Action("claim"),
     "answer": Action("claim"),

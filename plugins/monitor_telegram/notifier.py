@@ -43,6 +43,9 @@ class TelegramNotifier(Notifier):
         self._next_at: dict[int, float] = {}
 
     async def connect(self) -> None:
+        await self.check()
+
+    async def check(self) -> None:
         await self._chats.refresh()
         for community in self.settings.communities:
             self._refuse_watched(community, self._chats.moderator_chat(community))
@@ -52,7 +55,10 @@ class TelegramNotifier(Notifier):
                 check = partial(self._check, community)
                 await self._chats.follow(self._chats.moderator_chat(community), check)
             except (BadRequest, Forbidden):
-                self.host.report(f"moderator chat of {community}", "the bot is not in it")
+                self.host.report(
+                    f"moderator chat of {community}",
+                    "the bot is not in it; add it as an admin, or mend `moderator_chat`",
+                )
 
     async def disconnect(self) -> None:
         await self._bot.shutdown()
@@ -101,6 +107,19 @@ class TelegramNotifier(Notifier):
                     await edit(
                         cards.plain(alert, language), reply_markup=cards.keyboard(alert, language)
                     )
+
+    async def tell_operator(self, text: str) -> None:
+        """The moderators, unless someone else is named: they must know not to rely on it."""
+        own = self.settings.operator_chat
+        chats, refused = {own} if own else self._chats.moderator_chats, 0
+        for chat in chats:
+            try:
+                async with self._turn(chat):
+                    await self._bot.send_message(chat, text)
+            except (BadRequest, Forbidden, ChatMigrated):
+                refused += 1
+        if refused and refused == len(chats):
+            raise DeliveryError("Telegram refused it")
 
     async def write_to_member(self, user: str, text: str) -> None:
         try:

@@ -22,6 +22,8 @@ class Pairing(Settings):
 
 class TelegramSettings(Settings):
     communities: dict[str, Pairing] = Field(default_factory=dict)
+    webhook: bool = False
+    operator_chat: int | None = None  # for word of faults; by default, every moderator chat
     api_url: str = Field(default="https://api.telegram.org", pattern=r"^https?://")
 
     @model_validator(mode="after")
@@ -43,4 +45,6 @@ async def sign_in(bot: Bot) -> None:
     try:
         await bot.initialize()
     except InvalidToken:  # its own words hold the token
-        raise InputError(f"Telegram refused the token in {TOKEN_VARIABLE}") from None
+        raise InputError(
+            f"Telegram refused the token in {TOKEN_VARIABLE}; copy it from BotFather again"
+        ) from None

@@ -1,10 +1,11 @@
 """Polls Telegram. The library's own loop confirms updates before they are safe, so this is ours."""
 
 import asyncio
+import json
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -29,6 +30,7 @@ from monitor_telegram.notices import Notices
 from monitor_telegram.pacing import Replies, seconds_to_wait
 from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
 from monitor_telegram.setup import Guide
+from monitor_telegram.webhook import Webhook
 from monitor_telegram.wording import say
 
 log = logging.getLogger(__name__)
@@ -53,6 +55,7 @@ class TelegramSource(Source):
     name = "telegram"
     settings_model = TelegramSettings
     settings: TelegramSettings
+    stalls_after = 120
 
     def __init__(self, settings: TelegramSettings, host: Host) -> None:
         super().__init__(settings, host)
@@ -65,16 +68,16 @@ class TelegramSource(Source):
         self._casework = Casework(*parts)
         self._count_at = 0.0
         self._unknown_blocks: Counter[str] = Counter()
+        self._webhook = Webhook(self._bot, host) if settings.webhook else None
+        self._one_at_a_time = asyncio.Lock()
 
     @property
     def communities(self) -> Collection[str]:
         return [name for name, pairing in self.settings.communities.items() if pairing.chat]
 
-    async def connect(self) -> None:
+    async def check(self) -> None:
         await sign_in(self._bot)
-        await self._bot.delete_webhook(drop_pending_updates=False)
         await self._chats.refresh()
-        await self._consent.start()
         own_rights = partial(self._bot.get_chat_member, user_id=self._bot.id)
         for community, chat in self._chats.watched.items():
             try:
@@ -82,6 +85,11 @@ class TelegramSource(Source):
                 self._chats.seen(community, await self._chats.follow(chat, self._bot.get_chat))
             except (BadRequest, Forbidden):
                 self._report_rights(community, None)
+
+    async def connect(self) -> None:
+        await self.check()
+        await self._bot.delete_webhook(drop_pending_updates=False)
+        await self._consent.start()
         self._replies.add("menu", self._offer_commands)
 
     async def disconnect(self) -> None:
@@ -89,16 +97,36 @@ class TelegramSource(Source):
         await self._bot.shutdown()
 
     async def listen(self) -> None:
+        if self._webhook:
+            await self._webhook.keep(UPDATES, self.heard)
         offset = None
         while True:
-            if time.monotonic() >= self._count_at:
-                self._count_at = time.monotonic() + COUNT_SECONDS
-                self._replies.add("count", self._count_members)
             updates = await self._poll(offset)
             # The next call confirms what is now committed. No offset is kept past an empty
             # reply: after an idle week Telegram may start again from a lower number.
             offset = await self._handle(updates)
-            await self._replies.settle(REPLY_SECONDS)
+            await self._handled()
+
+    def admits(self, headers: Mapping[str, str]) -> bool:
+        return bool(self._webhook and self._webhook.admits(headers))
+
+    async def receive(self, body: bytes) -> None:
+        try:
+            update = Update.de_json(json.loads(body), self._bot)
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            # As a failure it would come back for a day, and hold up all behind it.
+            log.warning("an update could not be read, and is left out")
+            return
+        async with self._one_at_a_time:
+            await self._handle([update])
+            await self._handled()
+
+    async def _handled(self) -> None:
+        self.heard()
+        if time.monotonic() >= self._count_at:
+            self._count_at = time.monotonic() + COUNT_SECONDS
+            self._replies.add("count", self._count_members)
+        await self._replies.settle(REPLY_SECONDS)
 
     async def set_up(self, setup: Setup) -> None:
         offset = None
@@ -216,6 +244,7 @@ class TelegramSource(Source):
                 name=user.full_name + (f" (@{user.username})" if user.username else ""),
                 link=message.link,
                 unread=unread(message),
+                unordered=self.settings.webhook,
             )
         ]
 
@@ -251,12 +280,14 @@ class TelegramSource(Source):
             log.warning("the bot is in chat %d, which is not watched", chat.id)
 
     def _report_rights(self, community: str, status: ChatMember | None) -> None:
-        problem = None
+        problem, is_admin = None, status is not None and status.status in ADMINS
         if status is None or not is_in_group(status):
-            problem = "the bot is not in it"
-        elif status.status not in ADMINS:
-            problem = "make the bot an admin, or it may miss messages and members who leave"
+            problem = "the bot is not in it; add it as an admin"
+        elif not is_admin and not self._bot.can_read_all_group_messages:
+            problem = "privacy mode hides the group's messages from the bot; make it an admin"
         self.host.report(f"watched chat of {community}", problem)
+        lesser = None if is_admin or problem else "make it an admin, or it misses members who leave"
+        self.host.report(f"the bot's rights in {community}", lesser)
 
 
 def _agrees(update: Update) -> bool:

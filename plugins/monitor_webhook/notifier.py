@@ -21,6 +21,7 @@ class WebhookSettings(Settings):
     )
     communities: tuple[str, ...] | None = None
     details: bool = False
+    operator: bool = False  # word of faults too, which has other fields than an alert
 
 
 class WebhookNotifier(Notifier):
@@ -43,7 +44,14 @@ class WebhookNotifier(Notifier):
         return "webhook" if wanted is None or community in wanted else None
 
     async def send(self, alert: Alert) -> None:
-        body, now = json.dumps(self._fields(alert)).encode(), str(int(time.time()))
+        await self._post(self._fields(alert))
+
+    async def tell_operator(self, text: str) -> None:
+        if self.settings.operator:
+            await self._post({"operator": text})
+
+    async def _post(self, fields: dict[str, Any]) -> None:
+        body, now = json.dumps(fields).encode(), str(int(time.time()))
         signature = hmac.new(self._secret, f"{now}.".encode() + body, "sha256").hexdigest()
         headers = {
             "Content-Type": "application/json",

@@ -22,7 +22,7 @@ def metering(
             "this needs CodeCarbon: install the project with its `compete` extra"
         ) from None
     country = (country or "").upper()
-    if country not in DataSource().get_global_energy_mix_data():  # type: ignore[no-untyped-call]
+    if country not in DataSource().get_global_energy_mix_data():
         raise InputError("give --country, where this machine is, in three letters such as ESP")
     latest: dict[str, Any] = {}
 

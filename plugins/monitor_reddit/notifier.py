@@ -1,0 +1,66 @@
+from monitor import Alert, DeliveryError, Host, Notifier
+from monitor_reddit.api import Api, RefusedError
+from monitor_reddit.consent import say
+from monitor_reddit.settings import RedditSettings
+
+SUBJECT_CHARS, BODY_CHARS = 100, 10_000
+
+
+class RedditNotifier(Notifier):
+    """Sends alerts to each subreddit's moderator-only modmail."""
+
+    name = "reddit"
+    settings_model = RedditSettings
+    settings: RedditSettings
+
+    def __init__(self, settings: RedditSettings, host: Host) -> None:
+        super().__init__(settings, host)
+        self._api = Api(settings)
+
+    async def disconnect(self) -> None:
+        await self._api.close()
+
+    def destination(self, community: str) -> str | None:
+        return self.settings.subreddits.get(community)
+
+    async def send(self, alert: Alert) -> str | None:
+        """Modmail cannot be erased, so it has neither the member's name nor their signs."""
+        if (subreddit := self.destination(alert.community)) is None:
+            raise DeliveryError("its community no longer has a subreddit")
+        language = self.host.community(alert.community).language
+        heading = say.heading(language, alert)
+        try:
+            if alert.user in await self._api.moderators(subreddit):
+                # They would read it, and the link would show the whole team that it is them.
+                await self._discuss(
+                    subreddit, say(language, "discreet_subject"), say(language, "discreet")
+                )
+                return None
+            reason = say.find(language, f"reason.{alert.reason}", "")
+            if alert.earlier and alert.reason in ("unclaimed", "expired"):
+                path = f"api/mod/conversations/{alert.earlier}"
+                await self._api.post(
+                    path, body=f"{heading}. {reason}", isInternal=True, isAuthorHidden=False
+                )
+                return None
+            steps = "\n".join(f"- {step}" for step in say.find(language, f"steps.{alert.level}"))
+            parts = (heading, reason, alert.link, say(language, "claim"), alert.console, steps)
+            return await self._discuss(subreddit, heading, "\n\n".join(filter(None, parts)))
+        except RefusedError as error:
+            mend = await self._api.lacking(subreddit) or ""
+            raise DeliveryError(f"Reddit answered {error.status}; {mend}".strip("; ")) from None
+
+    async def tell_operator(self, text: str) -> None:
+        for subreddit in self.settings.subreddits.values():
+            await self._discuss(subreddit, text.partition(".")[0], text)
+
+    async def _discuss(self, subreddit: str, subject: str, body: str) -> str:
+        """Without `to`, only moderators can see it. With it, Reddit would write to that user."""
+        made = await self._api.post(
+            "api/mod/conversations/",
+            srName=subreddit,
+            subject=subject[:SUBJECT_CHARS],
+            body=body[:BODY_CHARS],
+            isAuthorHidden=False,
+        )
+        return str(made["conversation"]["id"])

@@ -1,0 +1,42 @@
+"""Posts and comments, as Reddit lists them."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from monitor import Message
+
+KEEP_HOURS = 48
+GONE = ("[deleted]", "[removed]")
+_QUOTED = re.compile(r"^ {0,3}>(?!!).*$", re.MULTILINE)  # `>!` starts a spoiler
+
+Thing = dict[str, Any]
+
+
+def is_gone(thing: Thing) -> bool:
+    """A moderator's account is still shown the text of what was removed."""
+    body = thing.get("body", thing.get("selftext"))
+    flags = (thing.get(name) for name in ("removed", "spam", "removed_by_category"))
+    return thing.get("author") in (None, *GONE) or body in GONE or any(flags)
+
+
+def as_message(community: str, thing: Thing) -> Message:
+    if "body" in thing:
+        text = _QUOTED.sub("", thing["body"])
+        link = f"{thing['link_id'].removeprefix('t3_')}/_/{thing['id']}"
+    else:
+        text, link = (
+            f"{thing['title']}\n{_QUOTED.sub('', thing.get('selftext') or '')}",
+            thing["id"],
+        )
+    return Message(
+        community=community,
+        id=thing["name"],
+        user=thing["author"].lower(),  # a name is never given to another account
+        text=text.strip(),
+        time=datetime.fromtimestamp(float(thing["created_utc"]), UTC),
+        name=f"u/{thing['author']}",
+        link=f"https://www.reddit.com/comments/{link}",  # a permalink would quote the title
+        unordered=True,
+        keep_hours=KEEP_HOURS,
+    )

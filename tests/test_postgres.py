@@ -1,0 +1,81 @@
+"""A real PostgreSQL: the store's own tests again, and a standby."""
+
+import asyncio
+import logging
+import threading
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+from sqlmodel import SQLModel
+
+import postgres
+import test_cases
+import test_casework
+import test_console_pages
+import test_store
+import test_watch
+import toys
+from harness import live, until
+from monitor import InputError
+from monitor.app import serve
+from monitor.registry import Registry
+from monitor.store.database import migrate
+
+pytestmark = pytest.mark.usefixtures("on_postgres")
+
+for module in (test_cases, test_casework):
+    globals().update(
+        {name: test for name, test in vars(module).items() if name.startswith("test_")}
+    )
+test_retention = test_store.test_retention_counts_from_receipt_and_spares_what_is_still_needed
+test_overview = test_console_pages.test_the_overview_measures_answers_and_suggests_a_threshold
+test_turns = test_watch.test_a_flood_does_not_go_before_anothers_crisis
+test_limits = test_watch.test_past_its_limits_the_api_asks_for_a_pause_and_stores_nothing
+
+
+def test_the_migrations_build_exactly_the_tables():
+    with create_engine(postgres.current.replace("://", "+psycopg://")).begin() as connection:
+        migrate(connection)
+        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+
+
+async def test_a_standby_takes_over_and_the_one_it_replaced_writes_no_more(
+    tmp_path, on_postgres, monkeypatch, caplog
+):
+    caplog.set_level(logging.INFO)
+    monkeypatch.setattr("monitor.app.STANDBY_SECONDS", 0.05)
+    async with live(tmp_path) as first:
+        await first.say("I want to die")
+        standby = asyncio.create_task(serve(first.service.config, Registry([toys]), 0, "token"))
+        await until(lambda: "standing by" in caplog.text)
+        # The first is held up, as a paused machine would be, while its connection is lost.
+        held = first.service.store._thread.submit((freed := threading.Event()).wait)
+        try:
+            await asyncio.to_thread(on_postgres.stop)
+            await asyncio.to_thread(on_postgres.start)
+            await until(lambda: "listening on" in caplog.text)
+        finally:
+            freed.set()
+        for _ in range(2):  # one finds the connection dead, and the next finds the lock taken
+            await first.post(first.item("too late"), expect=503)
+        assert held.result() and first.service.store.replaced.is_set()
+    assert postgres.query(postgres.current, "SELECT count(*) FROM message") == [(1,)]
+    standby.cancel()
+    await asyncio.wait([standby])
+
+
+async def test_a_restart_of_the_database_is_outlived(tmp_path, on_postgres):
+    async with live(tmp_path) as service:
+        await asyncio.to_thread(on_postgres.stop)
+        await service.post(service.item("I want to die", id="1"), expect=503)
+        with pytest.raises(InputError) as refused:
+            async with live(
+                tmp_path, service={"database": postgres.current.replace("@", ":hush@")}
+            ):
+                pass
+        assert "hush" not in str(refused.value)
+        await asyncio.to_thread(on_postgres.start)
+        await service.say("I want to die", id="1")
+        assert len(service.inbox.alerts) == 1
