@@ -70,11 +70,10 @@ class Running:
         started = time.monotonic()
         for start in range(0, len(chat), 500):
             await self.post(chat[start : start + 500])
-        while (
-            "\nmonitor_pending_messages 0.0" not in await (await self.client.get("/metrics")).text()
-        ):
+        while True:
+            if "\nmonitor_pending_messages 0.0" in await (await self.client.get("/metrics")).text():
+                return time.monotonic() - started
             await asyncio.sleep(pause)
-        return time.monotonic() - started
 
 
 @asynccontextmanager

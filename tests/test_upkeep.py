@@ -66,6 +66,13 @@ async def test_a_backup_of_a_running_service_restores_to_either_database(
         assert await is_whole(service)
 
 
+async def test_the_operator_can_give_a_member_their_copy(tmp_path, command):
+    async with live(tmp_path) as service:
+        await filled(service)
+        assert "hello" in (await command("export", tmp_path, "club", "ana")).out
+        assert "nothing is kept" in (await command("export", tmp_path, "club", "gone")).err
+
+
 @pytest.mark.parametrize("crash", [None, "_flush", "shutil.copy"])
 async def test_after_rotation_the_old_key_opens_nothing_new(tmp_path, command, crash, monkeypatch):
     async with live(tmp_path) as service:

@@ -47,6 +47,7 @@ def build(registry: Registry) -> typer.Typer:
         upkeep.rotate_key,
         team.invite,
         team.moderators,
+        team.export,
         demo.demo,
         score.score,
         replay.replay,

@@ -1,3 +1,4 @@
+import json
 from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -67,6 +68,23 @@ def moderators(
 
     rows = _in_store(load_own(context, config)[0], work)
     print_table(("id", "name", "role", "communities", "paired with"), rows)
+
+
+def export(
+    context: typer.Context,
+    community: str,
+    user: Annotated[
+        str, typer.Argument(help="Their id there; on Reddit, their name in lower case.")
+    ],
+    config: ConfigOption = None,
+) -> None:
+    """Print all that is kept about one member, as JSON, for them alone."""
+    from monitor.store.export import export
+
+    found = _in_store(load_own(context, config)[0], lambda tx: export(tx, community, user))
+    if found is None:
+        raise InputError("nothing is kept about that member")
+    print(json.dumps(found, indent=2))
 
 
 def _in_store(config: "Config", work: Callable[["Transaction"], T]) -> T:

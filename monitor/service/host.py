@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from monitor.communities import Community
 from monitor.config import Config
 from monitor.engine.history import digest
-from monitor.errors import InputError
+from monitor.errors import InputError, describe
 from monitor.health import Health
 from monitor.platforms import Message, Retention, Wishes
 from monitor.results import Level
@@ -59,9 +61,14 @@ class ServiceHost:
             raise InputError(f"a text is over the limit of {MAX_TEXT_CHARS:,} characters")
         digested = await asyncio.to_thread(lambda: [(m, digest(m.text)) for m in messages])
         try:
-            return await self._store.run(query, digested, timedelta(days=self.retention.text_days))
+            taken = await self._store.run(query, digested, timedelta(days=self.retention.text_days))
+        except SQLAlchemyError as error:  # a full disk still lets the database be read
+            self._health.report("database (storing)", describe(error))
+            raise
         finally:
             self.arrived.set()
+        self._health.report("database (storing)", None)
+        return taken
 
     async def kept_messages(self, community: str) -> list[str]:
         return await self._store.run(members.kept_messages, community)
