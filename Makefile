@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
+# Modules are compiled when first imported, not at install, and that must be kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test lint pins
 
 install: $(INSTALLED)

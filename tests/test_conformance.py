@@ -31,7 +31,8 @@ BUILT_IN = [
 def test_the_built_in_plugins_conform(cls, monkeypatch):
     if cls.name == "longformer":  # each huge text would take five seconds; its own tests fill it
         monkeypatch.setattr(detectors, "HUGE", [text[:3000] for text in detectors.HUGE])
-    check_plugin(cls, backbones=BACKBONES)
+    needed = {"url": "http://127.0.0.1/"} if cls.name == "webhook" else {}
+    check_plugin(cls, backbones=BACKBONES, **needed)
 
 
 def detector(score, **members):

@@ -70,7 +70,6 @@ async def test_a_restart_of_the_database_is_outlived(tmp_path, on_postgres):
     async with live(tmp_path) as service:
         await asyncio.to_thread(on_postgres.stop)
         await service.post(service.item("I want to die", id="1"), expect=503)
-        assert "database (storing)" in service.service.health.problems
         with pytest.raises(InputError) as refused:
             async with live(
                 tmp_path, service={"database": postgres.current.replace("@", ":hush@")}

@@ -5,7 +5,8 @@ import pytest
 from browsing import tab
 from harness import START, live, write_csv
 from monitor import Abstention, InputError
-from monitor.files.labelled import classes_of, read_samples
+from monitor.files.classes import classes_of
+from monitor.files.labelled import read_samples
 from monitor.learn.backbones import Backbones
 from monitor_longformer.detector import Longformer
 from monitor_pgnlc.detector import Pgnlc
@@ -97,15 +98,16 @@ async def test_both_reviews_show_on_the_case_and_so_does_an_abstention(tmp_path)
         (["anxiety", "none", "depression"], ["none", "anxiety", "depression"]),
         (["negative", "positive", "neutral"], "use --mildest"),
         (["depression", "anxiety"], "use --mildest"),
-        (["mild", "MILD"], "needs 2 to 32 classes"),
+        (["mild", "MILD"], "must be 2 to 32 classes"),
     ],
 )
 def test_classes_are_ordered_as_people_spell_them_or_the_cause_is_named(tmp_path, labels, classes):
     samples = read_samples(
         write_csv(tmp_path / "p.csv", "text,label", [("x", la) for la in labels])
     )
+    records = [sample.labelled for sample in samples]
     if isinstance(classes, str):
         with pytest.raises(InputError, match=classes):
-            classes_of(samples)
+            classes_of(records)
     else:
-        assert list(classes_of(samples).values()) == classes
+        assert list(classes_of(records).values()) == classes

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -6,6 +8,7 @@ import tiny
 from harness import parse_csv, write_csv
 from monitor import INDICATORS, Training
 from monitor.learn.backbones import Backbones
+from monitor.learn.corpora import Split, written
 from monitor_phq9.detector import Phq9, Phq9Settings
 
 BACKBONES = Backbones()
@@ -46,7 +49,11 @@ def test_a_trained_model_follows_its_own_labels(data, tmp_path, cli):
     assert [row["label"] for row in scored] == ["1", "0"]
 
 
-def test_training_takes_another_backbone(data, tmp_path, cli):
+def test_training_takes_another_backbone(data, tmp_path, cli, monkeypatch):
+    def some(*arguments):
+        return Split(*(lines[::4] for lines in astuple(written(*arguments))))
+
+    monkeypatch.setattr("monitor_phq9.corpus.written", some)  # the whole takes a minute
     tiny.backbone(tmp_path / "tiny")
     assert cli(
         "train", "phq9", data, "--out", tmp_path / "model", "--backbone", tmp_path / "tiny"

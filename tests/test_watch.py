@@ -1,16 +1,18 @@
 """The service is never silently deaf."""
 
 import asyncio
+import re
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Outside
 from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy.exc import OperationalError
 
 from fake_telegram import BOT, GROUP, MODERATORS
 from harness import live, until, write_config
 from monitor.engine.core import BATCH_MESSAGES
-from monitor.store import queue
+from monitor.store import members, queue
 
 AT_ONCE = {"grace_seconds": 0}
 
@@ -85,6 +87,19 @@ async def test_a_backlog_or_a_lost_database_fails_the_check(tmp_path, monkeypatc
         assert len(service.inbox.warnings) == 1
 
 
+async def test_a_database_that_can_only_be_read_is_a_problem(tmp_path, monkeypatch):
+    def full(*_):
+        raise OperationalError("INSERT", None, OSError("database or disk is full"))
+
+    async with live(tmp_path, service=AT_ONCE) as service:
+        with monkeypatch.context() as patch:
+            patch.setattr(members, "submit", full)
+            await service.post(service.item("hello"), expect=503)
+        assert await health(service) == (503, ["database (storing)"])
+        await service.say("hello")
+        assert await health(service) == (200, [])
+
+
 async def test_metrics_have_a_token_of_their_own_and_name_no_one(tmp_path, monkeypatch):
     monkeypatch.setenv("MONITOR_METRICS_TOKEN", "only-metrics")
     own = {"Authorization": "Bearer only-metrics"}
@@ -114,7 +129,7 @@ async def test_a_flood_does_not_go_before_anothers_crisis(tmp_path):
         await service.settle()
     batches = [line.split("|") for line in (tmp_path / "log").read_text().splitlines()]
     assert "1 now!" in batches[0] + batches[1]
-    assert [text for some in batches for text in some if len(text) < 7 and text != "1 now!"] == [
+    assert [text for some in batches for text in some if re.fullmatch(r"0 \d+", text)] == [
         i["text"] for i in many
     ]
 
