@@ -7,6 +7,7 @@ import asyncio
 import os
 import random
 import resource
+import signal
 import socket
 import sys
 import tempfile
@@ -110,7 +111,7 @@ class Trial:
                     if reply.status == 202:
                         return
                     self.struck[f"answered {reply.status}"] += 1
-            assert self.child.returncode is None, "the service ended by itself"
+            assert self.child.returncode in (None, -signal.SIGKILL), "the service ended by itself"
             await asyncio.sleep(0.1)
 
     async def push(self, messages, kills):
