@@ -25,6 +25,10 @@ from monitor.store import accounts, escalation, retention
 from monitor.store.database import Store
 
 log = logging.getLogger(__name__)
+# A job that is cut short by shutdown is no error.
+logging.getLogger("apscheduler.executors.default").addFilter(
+    lambda record: not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+)
 TICK_SECONDS = 1  # deadlines are rows; this is only how often they are looked at
 WATCH_SECONDS = 5
 MINUTE = timedelta(minutes=1)
