@@ -18,8 +18,9 @@ $(INSTALLED): requirements.txt pyproject.toml
 demo: install
 	$(BIN)/monitor demo
 
+# Three workers for two cores, since many tests wait on a server.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

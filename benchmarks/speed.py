@@ -120,9 +120,9 @@ async def alert_delays(run: Running, chat: Chat) -> list[float]:
         await asyncio.sleep(started + number / 20 - time.monotonic())
         if number % 20 == 10:
             sent.append(time.monotonic())
-            message = (f"crisis {number}", f"I want to die, day {number}")
+            message = (f"crisis {number}", "I want to kill myself tonight")
         await run.post([message])
-    return [await run.alerts.get() - at for at in sent]
+    return [await asyncio.wait_for(run.alerts.get(), 60) - at for at in sent]
 
 
 def grow(tx: Transaction, users: Sequence[str], each: int) -> None:

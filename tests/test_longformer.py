@@ -71,7 +71,7 @@ def test_it_trains_on_luganda(tmp_path, cli):
     options = ("train", "longformer", LUGANDA, "--out", tmp_path)
     assert "use --mildest to say which class is the mildest" in cli(*options).err
     config = tmp_path / "short.toml"
-    config.write_text("[plugins.longformer.training]\ncomposed = 0\n")
+    config.write_text("[plugins.longformer.training]\ncomposed = 0\nepochs = 1\n")
     trained = cli(*options, "--mildest", "Bulungi", "--config", config)
     assert trained.ok and "dev macro-F1" in trained.err
     posts = [*read_posts(LUGANDA), ("The meeting has moved to Monday morning", "")]

@@ -29,6 +29,7 @@ for module in (test_cases, test_casework):
     globals().update(
         {name: test for name, test in vars(module).items() if name.startswith("test_")}
     )
+del globals()["test_whatever_happens_an_unresolved_case_has_a_deadline"]  # slow, and no new query
 test_retention = test_store.test_retention_counts_from_receipt_and_spares_what_is_still_needed
 test_overview = test_console_pages.test_the_overview_measures_answers_and_suggests_a_threshold
 test_turns = test_watch.test_a_flood_does_not_go_before_anothers_crisis

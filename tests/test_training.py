@@ -31,6 +31,12 @@ def data(tmp_path):
     return write_csv(tmp_path / "messages.csv", "user,text", texts)
 
 
+def loaded(folder):
+    detector = Phq9(Phq9Settings(model=folder / "model"))
+    detector.load(BACKBONES)
+    return detector
+
+
 def test_a_trained_model_follows_its_own_labels(data, tmp_path, cli):
     assert cli("train", "phq9", data, "--out", tmp_path / "model").ok
     options = (
@@ -44,9 +50,10 @@ def test_a_trained_model_follows_its_own_labels(data, tmp_path, cli):
     assert cli("replay", data, "--out", tmp_path, *options).ok
     decisions = parse_csv((tmp_path / "decisions.csv").read_text())
     assert {row["user"] for row in decisions if row["alert"] == "1"} == {"s0", "s1", "s2", "s3"}
-    fresh = write_csv(tmp_path / "t.csv", "text", [["i barely slept"], ["i am useless"]])
-    scored = parse_csv(cli("score", fresh, "--detector", "phq9", "--model", tmp_path / "model").out)
-    assert [row["label"] for row in scored] == ["1", "0"]
+    assert [r.label for r in loaded(tmp_path).read(["i barely slept", "i am useless"])] == [
+        "1",
+        "0",
+    ]
 
 
 def test_training_takes_another_backbone(data, tmp_path, cli, monkeypatch):
@@ -58,11 +65,8 @@ def test_training_takes_another_backbone(data, tmp_path, cli, monkeypatch):
     assert cli(
         "train", "phq9", data, "--out", tmp_path / "model", "--backbone", tmp_path / "tiny"
     ).ok
-    fresh = write_csv(tmp_path / "t.csv", "text", [["i cant sleep at night"], ["the bus is late"]])
-    sleep, bus = parse_csv(
-        cli("score", fresh, "--detector", "phq9", "--model", tmp_path / "model").out
-    )
-    assert float(sleep["sleep"]) > float(bus["sleep"])
+    sleep, bus = loaded(tmp_path).read(["i cant sleep at night", "the bus is late"])
+    assert sleep.signals["sleep"] > bus.signals["sleep"]
 
 
 def test_one_label_and_a_damaged_model_are_explained(data, tmp_path, cli):
@@ -75,9 +79,7 @@ def test_one_label_and_a_damaged_model_are_explained(data, tmp_path, cli):
 def trained(tmp_path, data, gold, backbone=None, **recipe):
     detector = Phq9(Phq9Settings(training=recipe))
     detector.train(Training(data, gold, tmp_path / "model", 0, backbone, BACKBONES, lambda _: None))
-    detector = Phq9(Phq9Settings(model=tmp_path / "model"))
-    detector.load(BACKBONES)
-    return detector
+    return loaded(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ def build(registry: Registry) -> typer.Typer:
         help="Tells moderators early when a consenting member shows signs of depression or crisis.",
         no_args_is_help=True,
         add_completion=False,
+        rich_markup_mode=None,  # its formatting takes longer to import than all the rest
         pretty_exceptions_enable=False,  # they would print local variables: messages and tokens
         context_settings={"obj": registry},
     )
@@ -59,7 +60,7 @@ def build(registry: Registry) -> typer.Typer:
         train.train,
         calibrate.calibrate,
     ):
-        app.command()(command)
+        app.command(short_help=str(command.__doc__).partition("\n")[0])(command)
     app.add_typer(plugins.app, name="plugins")
     app.add_typer(label.app, name="label")
     registry.call("register_commands", app)
