@@ -35,7 +35,8 @@ def measured(name: str, *arguments: object) -> None:
 def resident(pid: int) -> int:
     try:
         pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        threads = Path(f"/proc/{pid}/task").glob("*/children")
+        children = [child for thread in threads for child in thread.read_text().split()]
     except OSError:
         return 0
     return pages * os.sysconf("SC_PAGE_SIZE") + sum(map(resident, map(int, children)))

@@ -179,6 +179,9 @@ async def live(folder: Path, chat: Chat, base: float) -> None:
             "≤ 1.5×",
             f"{costs[1] * 1000:.0f} ms: {costs[1] / costs[0]:.2f}×",
         )
+
+
+async def memory(folder: Path, chat: Chat) -> None:
     sizes = []
     for first, last in ((0, 10_000), (10_000, 100_000)):
         await grown(folder, [str(n) for n in range(first, last)], 10)
@@ -226,6 +229,7 @@ def main() -> None:
         for own in ("default", "ceiling"):
             timed("init", folder / own)
         asyncio.run(live(folder / "default", mixed, base))
+        asyncio.run(memory(folder / "default", mixed))
         asyncio.run(ceiling(folder / "ceiling", mixed[:10_000]))
 
 

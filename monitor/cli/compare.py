@@ -55,8 +55,7 @@ def compare(
         found = Comparison(
             corpus.users, corpus.gold, constants, parts, metric, cache, seed, progress
         )
-        found.add(systems, retrain or ())
-        found.add_baselines(systems[0])
+        found.run(systems, retrain or ())
     method = {
         "folds": len(parts),
         "metric": metric,

@@ -1,5 +1,6 @@
 """The worker process: runs detectors and policies, and lets only checked plain data out."""
 
+import gc
 import math
 import os
 import pickle
@@ -158,10 +159,16 @@ def main() -> None:
     runner = Runner()
     while True:
         method, *arguments = requests.get()
+        if method == "load":  # its million objects stay, so searching them for garbage is waste
+            gc.disable()
         try:
             reply = getattr(runner, method)(*arguments)
         except (Exception, SystemExit) as error:
             reply = Failure(describe(error))
+        if method == "load":
+            gc.collect()
+            gc.freeze()
+            gc.enable()
         sys.stdout.flush()
         pickle.dump(reply, outgoing)
         outgoing.flush()

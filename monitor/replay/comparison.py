@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -51,9 +52,19 @@ class Comparison:
     chosen: dict[str, list[str]] = field(default_factory=dict)  # by headline: one for each fold
     weights: dict[str, str | None] = field(default_factory=dict)
 
-    def add(self, systems: Sequence[System], retrain: Sequence[str] = ()) -> None:
+    def run(self, systems: Sequence[System], retrain: Sequence[str] = ()) -> None:
         if unused := set(retrain).difference(*(s.config.engine.detectors for s in systems)):
             raise InputError(f"--retrain names {min(unused)!r}, which is not among the detectors")
+        apart = replace(self, progress=lambda *_: None, headline={}, chosen={}, weights={})
+        with ThreadPoolExecutor(1) as thread:  # it works while the systems' models load
+            baselines = thread.submit(apart._add_baselines, systems[0])
+            self._add(systems, retrain)
+            baselines.result()
+        self.headline |= apart.headline
+        self.chosen |= apart.chosen
+        self.weights |= apart.weights
+
+    def _add(self, systems: Sequence[System], retrain: Sequence[str]) -> None:
         found: dict[str, Outcomes] = {}
         for detectors, group in groupby(systems, lambda system: system.config.engine.detectors):
             some, names = list(group), [name for name in detectors if name in retrain]
@@ -66,7 +77,7 @@ class Comparison:
             else:
                 self.headline |= own
 
-    def add_baselines(self, like: System) -> None:
+    def _add_baselines(self, like: System) -> None:
         (keywords,) = systems_of(
             like.config, like.registry, ["keywords"], ["threshold threshold=0.9"]
         )
