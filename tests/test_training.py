@@ -50,10 +50,9 @@ def test_a_trained_model_follows_its_own_labels(data, tmp_path, cli):
     assert cli("replay", data, "--out", tmp_path, *options).ok
     decisions = parse_csv((tmp_path / "decisions.csv").read_text())
     assert {row["user"] for row in decisions if row["alert"] == "1"} == {"s0", "s1", "s2", "s3"}
-    assert [r.label for r in loaded(tmp_path).read(["i barely slept", "i am useless"])] == [
-        "1",
-        "0",
-    ]
+    fresh = write_csv(tmp_path / "t.csv", "text", [["i barely slept"], ["i am useless"]])
+    scored = parse_csv(cli("score", fresh, "--detector", "phq9", "--model", tmp_path / "model").out)
+    assert [row["label"] for row in scored] == ["1", "0"]
 
 
 def test_training_takes_another_backbone(data, tmp_path, cli, monkeypatch):
