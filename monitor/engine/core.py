@@ -22,7 +22,7 @@ from monitor.results import Assessment, Decision, Entry, Level, Reading, Review,
 BATCH_MESSAGES = 256
 BATCH_CHARS = 20_000
 STEPS_PER_CALL = 200
-WHOLE_HISTORY = 10**9
+WHOLE_HISTORY, WHOLE_HISTORY_DAYS = 10**9, 36500
 # Marks a review made when the cheap evidence was enough. While it stays so, another would only
 # cost seconds for each further message of someone who writes a great deal.
 SETTLED = "settled "
@@ -63,6 +63,10 @@ def readings(results: Mapping[str, Reading | Failure | None]) -> dict[str, Readi
     return {name: result for name, result in results.items() if isinstance(result, Reading)}
 
 
+def with_whole_history(config: Config) -> Config:
+    return config.with_engine(window_messages=WHOLE_HISTORY, window_days=WHOLE_HISTORY_DAYS)
+
+
 def batches(texts: Sequence[str], width: int = 1) -> Iterator[slice]:
     """Split texts, in order, into batches for `Engine.read` with so many workers."""
     start = size = 0
@@ -93,9 +97,11 @@ class Engine:
         With `research`, nothing is forgotten, and only the policy raises an alert.
         """
         if research:
-            config = config.with_engine(window_messages=WHOLE_HISTORY, window_days=36500)
+            config = with_whole_history(config)
         self.settings, self._research = config.engine, research
-        self._text_age = timedelta(days=36500 if research else config.retention.text_days)
+        self._text_age = timedelta(
+            days=WHOLE_HISTORY_DAYS if research else config.retention.text_days
+        )
         health, address = health or Health(), self.settings.ray_address
         self._worker = Worker(config.backbone_folder, health)
         self.width = self.settings.ray_workers if address else 1

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from monitor.communities import Community
 from monitor.config import Config
-from monitor.engine.core import WHOLE_HISTORY, Engine
+from monitor.engine.core import Engine, with_whole_history
 from monitor.errors import InputError, explain
 from monitor.registry import Registry
 
@@ -86,7 +86,7 @@ def systems_of(
             raise InputError(f"--model names {name!r}, which is not among the detectors that run")
         config = with_model(config, registry, name, folder)
     if whole_history:
-        config = config.with_engine(window_messages=WHOLE_HISTORY, window_days=36500)
+        config = with_whole_history(config)
     grid = [
         one for text in policies or [config.engine.policy] for one in _grid(text, config, registry)
     ]

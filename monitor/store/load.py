@@ -34,13 +34,10 @@ def status(tx: Transaction) -> dict[str, int]:
 def load(tx: Transaction) -> Load:
     count = select(func.count()).select_from(Row)
     # One that is being tried again has waited on purpose.
-    first = select(Row.received_at).where(Row.stage == Stage.STORED, Row.attempts == 0)
+    first = select(Row.received_at).where(Row.attempts == 0).order_by(col(Row.id)).limit(1)
     oldest = [
-        tx.session.exec(query.order_by(col(Row.id)).limit(1)).first() or tx.now
-        for query in (
-            first,
-            select(Row.received_at).where(Row.stage == Stage.READ, Row.attempts == 0),
-        )
+        tx.session.exec(first.where(Row.stage == stage)).first() or tx.now
+        for stage in (Stage.STORED, Stage.READ)
     ]
     unresolved = select(Case.level, func.count()).where(Case.status != "resolved")
     cases = dict(tx.session.exec(unresolved.group_by(col(Case.level))).all())
