@@ -51,6 +51,7 @@ class EngineSettings(Settings):
     review_risk: float = Field(default=0.35, ge=0, le=1)
     deadline_seconds: float = Field(default=30, gt=0, le=86400)
     backbone_folder: Path | None = None
+    int8: bool = True
     ray_address: str | None = None
     ray_workers: int = Field(default=2, ge=1, le=64)
 

@@ -9,7 +9,6 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from monitor.detection import Detector, Policy
@@ -101,13 +100,13 @@ def checked_decision(value: Any, window: Window) -> Decision:
 class Runner:
     """Each method but `load` takes a list of jobs and gives one result for each."""
 
-    def __init__(self, plugins: Mapping[str, Any] | None = None, device: str = "cpu") -> None:
-        self._plugins, self._device = dict(plugins or {}), device
+    def __init__(self, plugins: Mapping[str, Any] | None = None) -> None:
+        self._plugins = dict(plugins or {})
         self._backbones: Backbones | None = None
 
-    def load(self, key: str, pickled: bytes, folder: Path | None) -> str | int | Failure | None:
+    def load(self, key: str, pickled: bytes, backbones: Backbones) -> str | int | Failure | None:
         """Returns a detector's version, or a policy's lookback."""
-        self._backbones = self._backbones or Backbones(folder, self._device)
+        self._backbones = self._backbones or backbones
         try:
             cls, settings = pickle.loads(pickled)
             plugin = self._plugins[key] = cls(settings)

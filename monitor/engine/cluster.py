@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -12,6 +11,7 @@ from monitor.engine.child import Failure, Runner
 from monitor.engine.worker import Guest
 from monitor.errors import InputError, describe
 from monitor.health import Health
+from monitor.learn.backbones import Backbones
 
 TRIES = 2
 START_SECONDS = 120  # for a new worker to load its models
@@ -21,12 +21,13 @@ Jobs = Mapping[str, Sequence[str]]  # texts, by a guest's key
 class _Reader:
     """One actor. Like the worker, it lets no plugin's own words out."""
 
-    def __init__(self, plugins: Mapping[str, tuple[bytes, Any]], folder: Path | None) -> None:
+    def __init__(self, plugins: Mapping[str, tuple[bytes, Any]], backbones: Backbones) -> None:
         import ray
 
-        self._runner, self._broken = Runner(device="cuda" if ray.get_gpu_ids() else "cpu"), {}
+        backbones.device = "cuda" if ray.get_gpu_ids() else "cpu"
+        self._runner, self._broken = Runner(), {}
         for key, (pickled, version) in plugins.items():
-            if isinstance(own := self._runner.load(key, pickled, folder), Failure):
+            if isinstance(own := self._runner.load(key, pickled, backbones), Failure):
                 self._broken[key] = Failure(f"cannot load on the cluster: {own.reason}")
             elif own != version:
                 self._broken[key] = Failure("has other weights on the cluster")
@@ -44,8 +45,8 @@ class _Reader:
 
 
 class Cluster:
-    def __init__(self, address: str, size: int, folder: Path | None, health: Health) -> None:
-        self._address, self._folder, self._health = address, folder, health
+    def __init__(self, address: str, size: int, backbones: Backbones, health: Health) -> None:
+        self._address, self._backbones, self._health = address, backbones, health
         self._actors: list[Any] = [None] * size
         self._plugins: dict[str, tuple[bytes, Any]] = {}
 
@@ -124,7 +125,7 @@ class Cluster:
                 "num_gpus": gpus and 1 / -(-size // gpus),
             }
             kind = self._ray.remote(_Reader).options(**needs)
-            self._actors[place] = kind.remote(self._plugins, self._folder)
+            self._actors[place] = kind.remote(self._plugins, self._backbones)
         return self._actors[place]
 
     def _drop(self, place: int) -> None:

@@ -15,6 +15,7 @@ from monitor.engine.reviews import Reviews
 from monitor.engine.worker import Guest, Worker
 from monitor.errors import InputError
 from monitor.health import Health
+from monitor.learn.backbones import Backbones
 from monitor.registry import Registry
 from monitor.results import Assessment, Decision, Entry, Level, Reading, Review, Span, Window
 
@@ -103,11 +104,10 @@ class Engine:
             days=WHOLE_HISTORY_DAYS if research else config.retention.text_days
         )
         health, address = health or Health(), self.settings.ray_address
-        self._worker = Worker(config.backbone_folder, health)
+        backbones = Backbones(config.backbone_folder, self.settings.int8)
+        self._worker = Worker(backbones, health)
         self.width = self.settings.ray_workers if address else 1
-        self._cluster = (
-            Cluster(address, self.width, config.backbone_folder, health) if address else None
-        )
+        self._cluster = Cluster(address, self.width, backbones, health) if address else None
         self.reviews = Reviews(self._worker, self._deadline)
         self.least_lookback = 0  # for whoever wants assessments that the policy does not
         self.guests: dict[str, Guest] = {}
@@ -177,7 +177,8 @@ class Engine:
     def fingerprint(self, *names: str) -> str:
         """Changes when these detectors' readings might."""
         guests = [self.guests[name] for name in sorted(names)]
-        parts = [(__version__, g.key, g.info, g.settings.model_dump_json()) for g in guests]
+        own = [(g.key, g.info, g.settings.model_dump_json()) for g in guests]
+        parts = __version__, self.settings.int8, own
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
     def read(

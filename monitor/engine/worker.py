@@ -9,7 +9,6 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import IO, Any
 
 import cloudpickle
@@ -17,6 +16,7 @@ import cloudpickle
 from monitor.detection import Plugin, Settings
 from monitor.engine.child import Failure
 from monitor.health import Health
+from monitor.learn.backbones import Backbones
 
 LOAD_SECONDS = 1800  # the first load may download a model
 STRIKES = 3  # hangs or crashes on single jobs, within the time below, that suspend a plugin
@@ -49,8 +49,8 @@ class _Lost(Failure):
 class Worker:
     """Blocks, and serves one thread; only `close` may be called from another."""
 
-    def __init__(self, backbone_folder: Path | None, health: Health) -> None:
-        self._folder = backbone_folder
+    def __init__(self, backbones: Backbones, health: Health) -> None:
+        self._backbones = backbones
         self._health = health
         self._guests: list[Guest] = []
         self._process: subprocess.Popen[bytes] | None = None
@@ -71,7 +71,7 @@ class Worker:
         if not guest.loaded:
             # So that a class from a notebook, which has no module, can be sent too.
             pickled = cloudpickle.dumps((guest.cls, guest.settings))
-            reply = self._ask(("load", guest.key, pickled, self._folder), LOAD_SECONDS)
+            reply = self._ask(("load", guest.key, pickled, self._backbones), LOAD_SECONDS)
             if isinstance(reply, Failure):
                 return self._suspend(guest, f"cannot load: {reply.reason}")
             guest.info, guest.loaded = reply, True

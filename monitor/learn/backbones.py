@@ -1,5 +1,6 @@
 """Hands every detector in a process the same encoder for the same backbone."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,12 @@ DEFAULT_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 
 
+@dataclass
 class Backbones:
-    def __init__(self, folder: Path | None = None, device: str = "cpu") -> None:
-        """`folder` holds a copy of the default backbone, to use instead of the hub's."""
-        self._folder, self._device = folder, device
-        self._loaded: dict[str | None, Encoder] = {}
+    folder: Path | None = None  # a copy of the default backbone, to use instead of the hub's
+    int8: bool = False  # whether the default backbone may skim
+    device: str = "cpu"
+    _loaded: "dict[str | None, Encoder]" = field(default_factory=dict, init=False)
 
     def get(self, name: str | None = None) -> "Encoder":
         """The encoder for a hub name or folder; with None, the default."""
@@ -24,12 +26,15 @@ class Backbones:
 
         if name not in self._loaded:
             if name is not None:
-                self._loaded[name] = Encoder(name)
-            elif self._folder is None:
-                self._loaded[name] = Encoder(DEFAULT_NAME, DEFAULT_REVISION)
-            elif self._folder.is_dir():
-                self._loaded[name] = Encoder(str(self._folder))
+                encoder = Encoder(name)
+            elif self.folder is None:
+                encoder = Encoder(DEFAULT_NAME, DEFAULT_REVISION)
+            elif self.folder.is_dir():
+                encoder = Encoder(str(self.folder))
             else:
-                raise InputError(f"engine.backbone_folder: {self._folder} is not a folder")
-            self._loaded[name].model.to(self._device)
+                raise InputError(f"engine.backbone_folder: {self.folder} is not a folder")
+            encoder.model.to(self.device)
+            if self.int8 and name is None:  # no other has been measured in 8 bits
+                encoder.allow_skimming()
+            self._loaded[name] = encoder
         return self._loaded[name]

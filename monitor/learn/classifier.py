@@ -14,6 +14,8 @@ from monitor.learn.encoder import Encoder, Piece, by_length
 HIDDEN = 192
 BUCKETS = 2**17
 PHRASE_WORDS, PHRASE_STEP = 8, 3
+# A skimmed piece with a logit this near to a sign is read again; 8 bits move one by far less.
+NEAR = -2.0
 
 # Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
 _HASHED = {"n_features": BUCKETS, "alternate_sign": False, "binary": True}
@@ -132,7 +134,14 @@ class Classifier(nn.Module):
 
     def read(self, texts: Sequence[str]) -> Tensor:
         """A row of logits for each text."""
-        return self.logits(self.encoder.encode(texts)) if texts else torch.zeros(0, len(self.gate))
+        if not texts:
+            return torch.zeros(0, len(self.gate))
+        messages = self.encoder.skim(texts)
+        pieces = [piece for message in messages for piece in message]
+        logits = self.logits([[piece] for piece in pieces])
+        if self.encoder.skims and (near := (logits >= NEAR).any(1).nonzero()[:, 0].tolist()):
+            logits[near] = self.logits(self.encoder.exactly([pieces[index] for index in near]))
+        return highest(logits, messages)
 
     def tensors(self) -> dict[str, Tensor]:
         """What was learned, without the backbone's own weights."""

@@ -1,7 +1,8 @@
 """The frozen backbone that detectors share: one pass over a batch serves them all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,14 @@ from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from monitor.errors import InputError
+from monitor.learn import int8
 from monitor.results import Span
 from monitor.text import pieces
 
 MAX_PIECE_TOKENS = 128  # what the default backbone was trained on; the rest becomes a further piece
 BATCH_TOKENS = 768  # larger batches are no faster on a CPU, and pad more
+# From rows of token ids to their vectors, by layer and then by row.
+Forward = Callable[[Sequence[Sequence[int]]], Sequence[Sequence[Tensor]]]
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,13 @@ class Encoder:
         self.tokenizer, self.model = pretrained(AutoModel, name, revision)
         self.width: int = self.model.config.hidden_size
         self.depth: int = self.model.config.num_hidden_layers
-        self._last: tuple[list[str], list[list[Piece]]] = ([], [])
+        self.skims = False
+        self._latest: list[str] = []
+        self._passes: dict[Forward | None, list[list[Piece]]] = {}
+        self._exact: dict[str, list[Piece]] = {}
+
+    def allow_skimming(self) -> None:
+        self.skims = int8.suits(self.model)
 
     def top_layers(self, top: int | None = None) -> nn.ModuleList:
         """The layers above `Piece.inner`. Copy them before changing them."""
@@ -87,18 +97,46 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> list[list[Piece]]:
         """Each text's pieces. The next detector to ask for the same texts pays nothing."""
-        if list(texts) != self._last[0]:
-            split = [pieces(text) for text in texts]
-            encoded = self.encode_pieces(sorted({piece for parts in split for piece in parts}))
-            self._last = list(texts), [[p for s in parts for p in encoded[s]] for parts in split]
-        return self._last[1]
+        return self._shared(texts, None)
 
-    @torch.no_grad()
+    def skim(self, texts: Sequence[str]) -> list[list[Piece]]:
+        """As `encode`; but if the encoder `skims`, in 8 bits, with vectors that are a little off."""
+        return self._shared(texts, self._int8 if self.skims else None)
+
+    def exactly(self, skimmed: Sequence[Piece]) -> list[list[Piece]]:
+        """Some pieces of the latest texts as `encode` gives them, each with all its overflow."""
+        self._exact |= self.encode_pieces(sorted({p.text for p in skimmed} - self._exact.keys()))
+        return [self._exact[piece.text] for piece in skimmed]
+
+    @cached_property
+    def _int8(self) -> Forward:
+        return int8.Int8Bert(self.model)
+
+    def _shared(self, texts: Sequence[str], forward: Forward | None) -> list[list[Piece]]:
+        if list(texts) != self._latest:
+            self._latest, self._passes, self._exact = list(texts), {}, {}
+        if forward not in self._passes:
+            split = [pieces(text) for text in texts]
+            distinct = sorted({piece for parts in split for piece in parts})
+            encoded = self._run(forward, distinct) if forward else self.encode_pieces(distinct)
+            self._passes[forward] = [[p for s in parts for p in encoded[s]] for parts in split]
+        return self._passes[forward]
+
     def encode_pieces(self, texts: list[str], top: int | None = None) -> dict[str, list[Piece]]:
         """Encode distinct, normalised pieces; one of too many tokens comes back as several.
 
         With `top`, `Piece.inner` lies that many layers below the last, instead of halfway up.
         """
+        return self._run(self._float32, texts, top)
+
+    @torch.no_grad()
+    def _float32(self, rows: Sequence[Sequence[int]]) -> Any:
+        padded = self.tokenizer.pad({"input_ids": rows}, return_tensors="pt").to(self.model.device)
+        return self.model(**padded, output_hidden_states=True).hidden_states
+
+    def _run(
+        self, forward: Forward, texts: list[str], top: int | None = None
+    ) -> dict[str, list[Piece]]:
         encoded: dict[str, list[Piece]] = {text: [] for text in texts}
         if not texts:
             return encoded
@@ -111,13 +149,11 @@ class Encoder:
         )
         ids = rows["input_ids"]
         for batch in by_length([len(row) for row in ids]):
-            padded = self.tokenizer.pad({"input_ids": [ids[i] for i in batch]}, return_tensors="pt")
-            padded = padded.to(self.model.device)
-            layers = self.model(**padded, output_hidden_states=True).hidden_states
+            layers = forward([ids[index] for index in batch])
             for place, index in enumerate(batch):
                 text = texts[rows["overflow_to_sample_mapping"][index]]
                 inner, middle, last = (
-                    layers[layer][place, : len(ids[index])].cpu()
+                    layers[layer][place][: len(ids[index])].cpu()
                     for layer in (self._below(top), self.depth // 2, -1)
                 )
                 pooled = torch.cat([middle.mean(0), last.mean(0)])

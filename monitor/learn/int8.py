@@ -1,0 +1,85 @@
+"""A BERT's layers with 8-bit matrix products: about twice as fast on a CPU, and a little off.
+
+Rounding would magnify the slightest difference between two batches. So each token has a scale of
+its own and nothing is padded, and a text's vectors are the same to the last bit in any batch.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# Seven bits for weights: without VNNI, a processor adds two products within 16 bits.
+_WEIGHT_STEPS, _INPUT_STEPS, _ZERO = 63, 127, 128
+_ROUNDED_ZERO = torch.tensor(_ZERO + 0.5)  # a cast rounds down
+_LEAST_STEP = 1e-8
+
+
+def suits(model: Any) -> bool:
+    return (
+        model.config.model_type == "bert"
+        and model.device.type == "cpu"
+        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    )
+
+
+class _Linear:
+    def __init__(self, *side_by_side: nn.Linear) -> None:
+        weight = torch.cat([linear.weight for linear in side_by_side])
+        self._bias = torch.cat([linear.bias for linear in side_by_side])
+        steps = (weight.abs().amax(1) / _WEIGHT_STEPS).clamp(min=_LEAST_STEP)
+        rounded = (weight / steps[:, None]).round().to(torch.int8)
+        packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self._weight = packed, steps, torch.zeros(len(steps), dtype=torch.long)
+
+    def __call__(self, tokens: Tensor) -> Tensor:
+        largest = torch.maximum(tokens.amax(1, keepdim=True), -tokens.amin(1, keepdim=True))
+        steps = (largest / _INPUT_STEPS).clamp(min=_LEAST_STEP)
+        rounded = torch.addcmul(_ROUNDED_ZERO, tokens, 1 / steps).to(torch.uint8)
+        sums = torch.ops.onednn.qlinear_pointwise(
+            rounded, 1.0, _ZERO, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return torch.addcmul(self._bias, sums, steps, out=sums)
+
+
+class _Layer:
+    def __init__(self, layer: Any) -> None:
+        self._layer, own = layer, layer.attention.self
+        self._heads: int = own.num_attention_heads
+        self._project = _Linear(own.query, own.key, own.value)
+        self._mix = _Linear(layer.attention.output.dense)
+        self._widen, self._narrow = _Linear(layer.intermediate.dense), _Linear(layer.output.dense)
+
+    def __call__(self, tokens: Tensor, runs: Sequence[tuple[int, int]]) -> Tensor:
+        """`runs` gives, for each run of equally long texts, their number and their length."""
+        parts = torch.split(self._project(tokens), [count * length for count, length in runs])
+        attended = torch.cat([self._attend(p, *run) for p, run in zip(parts, runs, strict=True)])
+        tokens = self._layer.attention.output.LayerNorm(self._mix(attended).add_(tokens))
+        wide = self._layer.intermediate.intermediate_act_fn(self._widen(tokens))
+        tokens = self._layer.output.LayerNorm(self._narrow(wide).add_(tokens))
+        return tokens
+
+    def _attend(self, projected: Tensor, count: int, length: int) -> Tensor:
+        by_head = projected.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
+        attended = nn.functional.scaled_dot_product_attention(by_head[0], by_head[1], by_head[2])
+        return attended.transpose(1, 2).reshape(count * length, -1)
+
+
+class Int8Bert:
+    def __init__(self, model: Any) -> None:
+        self._embed = model.embeddings
+        self._layers = [_Layer(layer) for layer in model.encoder.layer]
+
+    @torch.no_grad()
+    def __call__(self, rows: Sequence[Sequence[int]]) -> list[Sequence[Tensor]]:
+        """Each row of token ids' vectors: before the first layer, and after each."""
+        lengths = [len(row) for row in rows]
+        runs = [(len(list(run)), length) for length, run in groupby(lengths)]
+        ids = torch.tensor([[token for row in rows for token in row]])
+        places = torch.tensor([[place for length in lengths for place in range(length)]])
+        states = [self._embed(ids, torch.zeros_like(ids), places)[0]]
+        for layer in self._layers:
+            states.append(layer(states[-1], runs))
+        return [torch.split(state, lengths) for state in states]
