@@ -10,7 +10,7 @@ from monitor import __version__
 from monitor.config import Config
 from monitor.engine.child import Failure
 from monitor.engine.cluster import Cluster
-from monitor.engine.history import History, advance, telling, text_key, younger
+from monitor.engine.history import History, LastReview, advance, telling, text_key, younger
 from monitor.engine.reviews import Reviews
 from monitor.engine.worker import Guest, Worker
 from monitor.errors import InputError
@@ -24,9 +24,6 @@ BATCH_MESSAGES = 256
 BATCH_CHARS = 20_000
 STEPS_PER_CALL = 200
 WHOLE_HISTORY, WHOLE_HISTORY_DAYS = 10**9, 36500
-# Marks a review made when the cheap evidence was enough. While it stays so, another would only
-# cost seconds for each further message of someone who writes a great deal.
-SETTLED = "settled "
 
 # What became of one message, by detector. None is an abstention.
 Results = dict[str, Reading | Failure | None]
@@ -313,26 +310,26 @@ class Engine:
         enough = step.decision.level is not Level.NONE
         if self.readers and not enough and step.risk < self.settings.review_risk:
             return
-        if enough and history.reviewed.startswith(SETTLED):
-            step.reviews = history.reviews
-            return
-        chosen = telling(self._with_text(history, step), self._review_floor)
-        if not chosen:
-            return
-        key = self.fingerprint(*self.reviewers) + "".join(entry.digest for entry in chosen)
-        known, history.reviewed = history.reviewed, SETTLED + key if enough else key
-        if key != known.removeprefix(SETTLED):
-            texts = [history.texts[text_key(entry)] for entry in chosen]
-            reviews = {}
-            for name, guest in self.reviewers.items():
-                result = self.reviews.of(guest, texts)
-                if isinstance(result, Failure):
-                    step.failures[guest.key] = result.reason
-                    history.reviewed = ""
-                else:
-                    reviews[name] = result
-            history.reviews = reviews
-        step.reviews = history.reviews
+        if not (enough and history.reviewed.settled):
+            chosen = telling(self._with_text(history, step), self._review_floor)
+            if not chosen:
+                return
+            key = self.fingerprint(*self.reviewers) + "".join(entry.digest for entry in chosen)
+            reviews = history.reviewed.reviews
+            if key != history.reviewed.key:
+                reviews = self._ask_reviewers([history.texts[text_key(e)] for e in chosen], step)
+            whole = len(reviews) == len(self.reviewers)
+            history.reviewed = LastReview(key if whole else "", reviews, enough and whole)
+        step.reviews = history.reviewed.reviews
+
+    def _ask_reviewers(self, texts: list[str], step: Step) -> dict[str, Review]:
+        reviews = {}
+        for name, guest in self.reviewers.items():
+            if isinstance(result := self.reviews.of(guest, texts), Failure):
+                step.failures[guest.key] = result.reason
+            else:
+                reviews[name] = result
+        return reviews
 
     def _deadline(self, texts: Sequence[str] = ()) -> float:
         return self.settings.deadline_seconds * max(1, sum(map(len, texts)) / BATCH_CHARS)

@@ -15,6 +15,15 @@ REVIEW_MESSAGES = 16  # the length of the risky-post queue in Zhang et al. 2022
 TextKey = tuple[int, str]
 
 
+@dataclass(frozen=True)
+class LastReview:
+    key: str = ""  # of the reviewers and the texts; empty if one of them failed
+    reviews: Mapping[str, Review] = field(default_factory=dict)
+    # The cheap evidence was enough. While it stays so, another review would only cost seconds for
+    # each further message of someone who writes a great deal.
+    settled: bool = False
+
+
 @dataclass
 class History:
     """One member: the entries already decided on, and the arrivals to step through in order."""
@@ -23,9 +32,7 @@ class History:
     arrivals: Sequence[Entry]
     texts: dict[TextKey, str] = field(default_factory=dict)  # only reviews need them
     community: Community = field(default_factory=Community)
-    # The last review, and a key for what it covered. The engine updates both.
-    reviewed: str = ""
-    reviews: Mapping[str, Review] = field(default_factory=dict)
+    reviewed: LastReview = field(default_factory=LastReview)  # the engine updates it
 
 
 def text_key(entry: Entry) -> TextKey:

@@ -10,7 +10,7 @@ from monitor.config import Config
 from monitor.engine.core import BATCH_MESSAGES, Engine, Results, readings
 from monitor.engine.marks import telling_words
 from monitor.results import Entry
-from monitor.store import queue
+from monitor.store import queue, turns
 from monitor.store.database import Store
 from monitor.store.routes import Alerting
 
@@ -84,21 +84,21 @@ class Scorer:
 
     async def _decide(self) -> bool:
         engine = self._engine
-        turns = await self._store.run(
-            queue.undecided,
+        waiting = await self._store.run(
+            turns.undecided,
             window=engine.settings.window_messages,
             detectors=engine.readers,
             text_floor=engine.text_floor,
             most=self._most,
         )
-        if not turns:
+        if not waiting:
             return False
-        for turn in turns:
+        for turn in waiting:
             turn.history.community = self._config.community(turn.community)
-        histories = [turn.history for turn in turns]
+        histories = [turn.history for turn in waiting]
         steps = iter(await self._in_thread(lambda: list(engine.decide(histories))))
-        outcomes = [(turn, [next(steps) for _ in turn.rows]) for turn in turns]
-        await self._store.run(queue.save_decisions, outcomes, self._alerting)
+        outcomes = [(turn, [next(steps) for _ in turn.rows]) for turn in waiting]
+        await self._store.run(turns.save_decisions, outcomes, self._alerting)
         self._alerted.set()
         return True
 

@@ -85,13 +85,12 @@ def report(
     _announce(tx, case, alert, tx.now, alerting, digest=False)
 
 
-def observe(tx: Transaction, member_id: int, risk: float, reviews: Mapping[str, Review]) -> None:
-    """Keep the detectors' latest views with the member's open case, if there is one."""
-    if case := states.unresolved(tx, member_id):
-        details = states.details(tx, case)
-        details.risk = max(details.risk, risk)
-        details.reviews |= {name: asdict(review) for name, review in reviews.items()}
-        states.save_details(tx, case, details)
+def observe(tx: Transaction, case: Case, risk: float, reviews: Mapping[str, Review]) -> None:
+    """Keep the detectors' latest views with an open case."""
+    details = states.details(tx, case)
+    details.risk = max(details.risk, risk)
+    details.reviews |= {name: asdict(review) for name, review in reviews.items()}
+    states.save_details(tx, case, details)
 
 
 def _open(tx: Transaction, member: Member) -> Case:

@@ -6,8 +6,9 @@ from sqlmodel import select
 
 from monitor.engine.history import History, text_key
 from monitor.store.database import Transaction
-from monitor.store.queue import decided_rows, entry, text_of
+from monitor.store.queue import text_of
 from monitor.store.tables import Case, Member
+from monitor.store.turns import decided_rows, entry
 
 MOST_MESSAGES = 5000  # of one member
 

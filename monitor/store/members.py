@@ -64,31 +64,46 @@ def wishes(tx: Transaction, community: str, user: str) -> Wishes | None:
 
 def submit(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: timedelta) -> int:
     """Store each message, given with its digest, if it has consent; count those that had."""
+    writers = [tx.keys.lookup("member", m.community, m.user) for m, _ in messages]
+    known = {m.key: m for m in tx.session.exec(select(Member).where(col(Member.key).in_(writers)))}
+    latest = _latest_versions(tx, [message for message, _ in messages])
     accepted = 0
-    for message, digest in messages:
-        member = find(tx, message.community, message.user)
+    for writer, (message, digest) in zip(writers, messages, strict=True):
+        member = known.get(writer)
         if not message.consent and (member is None or member.opted_in_at is None):
             continue
         if message.unordered and member and not _after_consent(member, message.time or tx.now):
             continue
         accepted += 1
-        member = member or add(tx, message.community, message.user)
+        member = known[writer] = member or add(tx, message.community, message.user)
         if message.name:
             _change(tx, member, name=message.name)
         if message.unread and not message.edited:
-            key = tx.keys.lookup("message", message.community, message.id)
+            key = _key(tx, message)
             row = Unread(key=key, member_id=member.id, kind=message.unread, received_at=tx.now)
             tx.session.merge(row)
         if message.text or message.edited or not message.unread:
-            _store(tx, member, message, digest, text_age)
+            _store(tx, member, message, digest, text_age, latest)
+    tx.session.flush()
+    for version in latest.values():
+        version.origin = version.origin or version.id
     return accepted
+
+
+def _key(tx: Transaction, message: Message) -> bytes:
+    return tx.keys.lookup("message", message.community, message.id)
+
+
+def _latest_versions(tx: Transaction, messages: Sequence[Message]) -> dict[bytes, StoredMessage]:
+    keys = [_key(tx, message) for message in messages]
+    versions = select(StoredMessage).where(col(StoredMessage.key).in_(keys))
+    return {row.key: row for row in tx.session.exec(versions.order_by(col(StoredMessage.id)))}
 
 
 def amend(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: timedelta) -> None:
     """As `submit`, but only for what is stored: one that has expired must not come back."""
-    keys = {tx.keys.lookup("message", m.community, m.id): (m, digest) for m, digest in messages}
-    stored = set(tx.session.exec(select(StoredMessage.key).where(col(StoredMessage.key).in_(keys))))
-    submit(tx, [pair for key, pair in keys.items() if key in stored], text_age)
+    stored = _latest_versions(tx, [message for message, _ in messages])
+    submit(tx, [pair for pair in messages if _key(tx, pair[0]) in stored], text_age)
 
 
 def kept_messages(tx: Transaction, community: str) -> list[str]:
@@ -112,11 +127,16 @@ def _after_consent(member: Member, written: datetime) -> bool:
 
 
 def _store(
-    tx: Transaction, member: Member, message: Message, digest: str, text_age: timedelta
+    tx: Transaction,
+    member: Member,
+    message: Message,
+    digest: str,
+    text_age: timedelta,
+    latest: dict[bytes, StoredMessage],
 ) -> None:
-    key = tx.keys.lookup("message", message.community, message.id)
+    key = _key(tx, message)
     row = StoredMessage(
-        origin=0,
+        origin=0,  # its own id, once it has one
         key=key,
         member_id=member.id,
         # A time in the future would age the member's whole window out.
@@ -128,15 +148,15 @@ def _store(
         text=tx.keys.seal(message.text, key),
         details=tx.keys.seal({"id": message.id, "link": message.link, "digest": digest}, key),
     )
-    versions = select(StoredMessage).where(StoredMessage.key == key)
-    last = tx.session.exec(versions.order_by(col(StoredMessage.id).desc()).limit(1)).first()
-    if last is not None:
+    if last := latest.get(key):
         if last.member_id != member.id:
             raise InputError("an id is already used by another user's message in this community")
         outdated = last.edited_at and (not message.edited or message.edited < last.edited_at)
         if outdated or last.text_hash == row.text_hash:
             return
-        row.origin, row.time = last.origin, last.time
+        tx.session.flush()  # the last version may have come in this very batch
+        row.origin = last.origin = last.origin or last.id
+        row.time = last.time
         row.expires_at = last.expires_at or row.expires_at
         row.raised_urgent, row.case_id = last.raised_urgent, last.case_id
         row.unmarked = row.case_id is not None
@@ -147,8 +167,7 @@ def _store(
         if not (fresh and _after_consent(member, row.time)):
             return
     tx.session.add(row)
-    tx.session.flush()
-    row.origin = row.origin or row.id
+    latest[key] = row
 
 
 def erase_member(tx: Transaction, community: str, user: str) -> bool:
