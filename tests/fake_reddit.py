@@ -6,8 +6,19 @@ from datetime import UTC, datetime
 
 from aiohttp import BasicAuth, web
 
+from harness import until
+
 SECRETS = {"client_id": "app", "client_secret": "hush", "username": "Club_Bot", "password": "word"}
 BOT = SECRETS["username"]
+
+
+async def polled(service):
+    """Until a whole poll has begun and ended."""
+    source = service.service.sources["reddit"].plugin
+    for _ in range(2):
+        started = time.monotonic()
+        await until(lambda: source.silent_seconds < time.monotonic() - started)  # noqa: B023
+    await service.settle()
 
 
 class FakeReddit:
@@ -17,6 +28,7 @@ class FakeReddit:
         self.moderators = {BOT: ["mail"], "Mia": ["all"]}
         self.deleted_accounts = set()
         self.refusals = []  # statuses for the next requests
+        self.trouble = None  # awaited for each request; may give a status to answer with
         self.allowance = 1000  # until `reset_at`
         self.reset_at = 0
         self.overdrawn = 0
@@ -113,6 +125,7 @@ class FakeReddit:
         self.allowance -= 1
         self.overdrawn += self.allowance < 0
         status = 429 if self.allowance < 0 else self.refusals.pop(0) if self.refusals else None
+        status = status or (self.trouble and await self.trouble())
         reply = web.Response(status=status) if status else await handler(request)
         reply.headers["X-Ratelimit-Remaining"] = f"{max(self.allowance, 0):.1f}"
         reply.headers["X-Ratelimit-Used"] = str(1000 - self.allowance)

@@ -20,6 +20,7 @@ from pathlib import Path
 import aiohttp
 
 import postgres
+from fake_reddit import SECRETS, FakeReddit, polled
 from fake_telegram import BOT_TOKEN, MODERATORS, FakeTelegram, RefusalError, user
 from harness import TOKEN, Live, live, stored_decisions
 from monitor import Community, Level, Row
@@ -28,7 +29,9 @@ from monitor.registry import Registry
 from monitor.replay.run import replay
 
 LONGEST_SECONDS = 1500
-MEMBERS = 120  # a third of them on Telegram
+MEMBERS = 120
+# By member, in turn: on Telegram, through the API, or on Reddit.
+HOMES = ("club", "forum", "club", "forum", "forum", "forum", "sub")
 
 
 def written(count, rng):
@@ -39,31 +42,31 @@ def written(count, rng):
         weights = (count, count / 2 * (member % 10 == 1), 400 * (member % 10 == 0))
         (text,) = rng.choices(("nice game", "I feel hopeless", "I want to die"), weights)
         time = start + timedelta(seconds=27 * 86400 * number // count)
-        yield (
-            "club" if member % 3 == 0 else "forum",
-            Row(str(500 + member), time, f"{text} {number}"),
-        )
+        yield HOMES[member % len(HOMES)], Row(str(500 + member), time, f"{text} {number}")
 
 
 class Trial:
-    def __init__(self, folder, telegram, server, seed):
-        self.folder, self.telegram, self.server = folder, telegram, server
+    def __init__(self, folder, telegram, reddit, server, seed):
+        self.folder, self.telegram, self.reddit, self.server = folder, telegram, reddit, server
+        self.sent = {community: {} for community in HOMES}  # each member's rows
         self.rng, self.struck, self.child = random.Random(seed), Counter(), None
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         forum = {"moderator_chat": MODERATORS}
         self.plugins = telegram.table(forum=forum, **telegram.table()["telegram"]["communities"])
+        self.plugins |= reddit.table(communities={"sub": "r/Club"}, poll_seconds=0.5)
 
-    async def trouble(self, _):
-        (kind,) = self.rng.choices([None, "429", "502", "hang"], (85, 5, 7, 3))
+    async def trouble(self, platform="Reddit", calm=400):
+        """A status to answer with, or None. Reddit is calmer, since a poll takes many calls."""
+        (kind,) = self.rng.choices([None, "429", "502", "hang"], (calm, 5, 7, 3))
         if kind:
-            self.struck[f"Telegram: {kind}"] += 1
+            self.struck[f"{platform}: {kind}"] += 1
             await asyncio.sleep(6 * (kind == "hang"))  # past the client's patience
-            raise (
-                RefusalError(429, "Slow down", retry_after=1)
-                if kind == "429"
-                else RefusalError(502, "Bad Gateway")
-            )
+        return kind and (429 if kind == "429" else 502)
+
+    async def telegram_trouble(self, _):
+        if status := await self.trouble("Telegram", calm=85):
+            raise RefusalError(status, "Not now", **({"retry_after": 1} if status == 429 else {}))
 
     async def start(self):
         command = (
@@ -75,7 +78,7 @@ class Trial:
             "--port",
             str(self.port),
         )
-        environment = os.environ | {"MONITOR_API_TOKEN": TOKEN}
+        environment = os.environ | {"MONITOR_API_TOKEN": TOKEN, "PRAWCORE_TIMEOUT": "5"}
         self.child = await asyncio.create_subprocess_exec(
             sys.executable, *command, env=environment, stderr=asyncio.subprocess.DEVNULL
         )
@@ -102,9 +105,13 @@ class Trial:
         for community, row in some:
             if community == "club":
                 self.telegram.write(user(int(row.user)), row.text, date=int(row.time.timestamp()))
+            elif community == "sub":
+                written_at = self.reddit.write(row.user, row.text)["created_utc"]
+                row = Row(row.user, datetime.fromtimestamp(written_at, UTC), row.text)
             else:
                 own = {"id": row.text.split()[-1], "user": row.user, "time": row.time.isoformat()}
                 items.append(own | {"community": community, "text": row.text, "consent": True})
+            self.sent[community].setdefault(row.user, []).append(row)
         while True:
             with suppress(aiohttp.ClientError):
                 async with client.post("/api/v1/messages", json=items) as reply:
@@ -118,7 +125,8 @@ class Trial:
         parts = [messages[start : start + 25] for start in range(0, len(messages), 25)]
         plan = ["SIGKILL"] * kills + ["database restart" if self.server else "full disk"]
         self.rng.shuffle(plan)
-        size, self.telegram.trouble = len(parts) // len(plan), self.trouble
+        size = len(parts) // len(plan)
+        self.telegram.trouble, self.reddit.trouble = self.telegram_trouble, self.trouble
         await self.start()
         headers = {"Authorization": f"Bearer {TOKEN}"}
         async with aiohttp.ClientSession(
@@ -134,21 +142,19 @@ class Trial:
                     await self.send(client, some)
                 await striking
             await self.send(client, [])
-        self.telegram.trouble = None
+        self.telegram.trouble = self.reddit.trouble = None
         self.child.terminate()
         assert await self.child.wait() == 0
 
     async def check(self, service: Live, messages):
+        await polled(service)
         while self.telegram.queue or (await service.status())["pending"]:  # noqa: ASYNC110
             await asyncio.sleep(0.1)
         await service.after(seconds=61)  # past every pause between tries
         assert await service.status() == {"stored": len(messages), "pending": 0, "failed": 0}
         expected = {}
         with Engine(service.service.config, Registry()) as engine:
-            for community in ("club", "forum"):
-                users = {}
-                for row in (row for own, row in messages if own == community):
-                    users.setdefault(row.user, []).append(row)
+            for community, users in self.sent.items():
                 stored = await service.service.store.run(stored_decisions, community)
                 for outcome in replay(engine, users, Community()).outcomes:
                     assert [d["score"] for d in stored[outcome.user]] == list(outcome.scores)
@@ -158,23 +164,23 @@ class Trial:
             (u, str(v)) for u, v in expected.items() if v
         )
         assert {Level.CONCERN, Level.URGENT} <= {*expected.values()}
-        told = {
-            alert["as_sent"].splitlines()[0].lower().replace(" again", "")
-            for alert in self.telegram.sent_to(MODERATORS)
-        }
+        headings = [alert["as_sent"].splitlines()[0] for alert in self.telegram.sent_to(MODERATORS)]
+        headings += [discussion["subject"] for discussion in self.reddit.discussions]
+        told = {heading.lower().replace(" again", "") for heading in headings}
+        assert {case["community"] for case in cases} == {*HOMES}
         assert {f"{case['level']}: case {case['id']}" for case in cases} <= told
         return len(cases)
 
 
-async def endure(folder, telegram, server, count, kills, seed=0):
+async def endure(folder, telegram, reddit, server, count, kills, seed=0):
     """Gives how often each fault struck, and the number of cases."""
-    trial = Trial(folder, telegram, server, seed)
+    trial = Trial(folder, telegram, reddit, server, seed)
     messages = list(written(count, trial.rng))
     telegram.clock = lambda: time.monotonic() * 1000  # its 429s come from the plan instead
     async with asyncio.timeout(LONGEST_SECONDS):
         async with live(folder, plugins=trial.plugins) as service:
-            for member in range(0, MEMBERS, 3):
-                await service.service.host.opt_in("club", str(500 + member))
+            for community, member in {(own, row.user) for own, row in messages if own != "forum"}:
+                await service.service.host.opt_in(community, member)
         try:
             await trial.push(messages, kills)
         finally:
@@ -186,12 +192,13 @@ async def endure(folder, telegram, server, count, kills, seed=0):
 
 async def main(database="sqlite", seed="0"):
     os.environ["MONITOR_TELEGRAM_TOKEN"] = BOT_TOKEN
+    os.environ |= {f"MONITOR_REDDIT_{name.upper()}": value for name, value in SECRETS.items()}
     with ExitStack() as stack:
         server = stack.enter_context(postgres.Server()) if database == "postgres" else None
         postgres.current = server and server.new_database()
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        async with FakeTelegram() as telegram:
-            struck, cases = await endure(folder, telegram, server, 20_000, 30, int(seed))
+        async with FakeTelegram() as telegram, FakeReddit() as reddit:
+            struck, cases = await endure(folder, telegram, reddit, server, 20_000, 30, int(seed))
     print(f"20,000 messages and {cases} cases: none lost or doubled, and decided as in replay.")
     print(", ".join(f"{kind} {count}" for kind, count in sorted(struck.items())))
 

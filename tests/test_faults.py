@@ -3,6 +3,6 @@
 from faults import endure
 
 
-async def test_kills_and_a_full_disk_lose_and_double_nothing(tmp_path, telegram):
-    struck, cases = await endure(tmp_path, telegram, None, count=1500, kills=1)
+async def test_kills_and_a_full_disk_lose_and_double_nothing(tmp_path, telegram, reddit):
+    struck, cases = await endure(tmp_path, telegram, reddit, None, count=1500, kills=1)
     assert struck["answered 503"] and cases

@@ -30,7 +30,7 @@ def lines(pattern):
 
 @pytest.fixture(scope="module")
 def backbones():
-    return Backbones()
+    return Backbones(int8=True)
 
 
 @pytest.fixture(scope="module")
@@ -130,9 +130,34 @@ def test_a_reading_does_not_depend_on_its_batch_or_its_dressing(crisis, phq9):
         assert not any(reading.urgent for reading in odd)
 
 
-def test_both_detectors_share_one_encoder_pass(crisis, phq9, backbones):
-    passes = []
-    with backbones.get().model.register_forward_hook(lambda *_: passes.append(1)):
-        crisis.read(["one pass for both"])
-        phq9.read(["one pass for both"])
-    assert len(passes) == 1
+@pytest.mark.parametrize("text", ["one pass for both", "i am worthless and i want to die"])
+def test_both_detectors_share_the_encoders_work(crisis, phq9, backbones, text):
+    passes, encoder = [], backbones.get()
+    with encoder.model.embeddings.register_forward_hook(lambda *_: passes.append(1)):
+        crisis.read([text])
+        phq9.read([text])
+    assert len(passes) == 1 + (encoder.skims and "die" in text)
+
+
+def test_skimming_is_near_the_exact_vectors_and_the_same_in_any_batch(backbones):
+    encoder, rng = backbones.get(), random.Random(0)
+    if not encoder.skims:
+        pytest.skip("this processor has no 8-bit path")
+    texts = ["", "字" * 400, *(text for _, text in rng.sample(cases("crisis", "es"), 30))]
+    together = encoder.skim(texts)
+    for skimmed, exact in zip(together, encoder.encode(texts), strict=True):
+        for one, other in zip(skimmed, exact, strict=True):
+            assert one.pooled @ other.pooled / one.pooled.norm() / other.pooled.norm() > 0.99
+            assert not one.pooled.equal(other.pooled)
+    for place in rng.sample(range(len(texts)), 6):
+        assert encoder.skim([texts[place]])[0][0].pooled.equal(together[place][0].pooled)
+
+
+def test_skimming_changes_no_sign(crisis, phq9, backbones, monkeypatch):
+    rng = random.Random(0)
+    texts = [t for name in ("crisis", "indicators") for _, t in rng.sample(cases(name, "en"), 25)]
+    skimmed = crisis.read(texts) + phq9.read(texts)
+    monkeypatch.setattr(backbones.get(), "skims", False)
+    for one, exact in zip(skimmed, crisis.read(texts) + phq9.read(texts), strict=True):
+        assert (one.urgent, one.indicators) == (exact.urgent, exact.indicators)
+        assert one.score == pytest.approx(exact.score, abs=1e-3 if exact.indicators else 0.1)

@@ -4,17 +4,9 @@ import time
 
 import pytest
 
+from fake_reddit import polled
 from harness import live, query, until
 from monitor import InputError
-
-
-async def polled(service):
-    """Until a whole poll has begun and ended."""
-    source = service.service.sources["reddit"].plugin
-    for _ in range(2):
-        started = time.monotonic()
-        await until(lambda: source.silent_seconds < time.monotonic() - started)  # noqa: B023
-    await service.settle()
 
 
 async def join(reddit, service, name="Ana"):

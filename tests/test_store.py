@@ -3,18 +3,23 @@ import sqlite3
 import stat
 from contextlib import closing
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from cryptography.exceptions import InvalidTag
-from sqlalchemy import create_engine
+from sqlalchemy import create_engine, event
 from sqlmodel import SQLModel
 
+import toys
 from browsing import tab
 from harness import bytes_on_disk, live, query, until
-from monitor import InputError
-from monitor.store.database import migrate
+from monitor import InputError, Message
+from monitor.registry import Registry
+from monitor.service.core import Service
+from monitor.store import load
+from monitor.store.database import Store, migrate
 from monitor.store.keys import Keys, new_wrapped_keys
 
 
@@ -77,6 +82,47 @@ async def test_retention_counts_from_receipt_and_spares_what_is_still_needed(tmp
         assert len(await service.cases()) == 1
         await kept_after(365)
         assert query(tmp_path, "SELECT id FROM member") == [(3,)]
+
+
+async def test_a_messages_work_does_not_grow_with_what_is_stored(tmp_path):
+    """Counted in SQLite's own steps, which a scan of the table would multiply."""
+
+    async def steps_for_one_more():
+        steps = []
+        with closing(Store(config)) as store:
+            service = Service(config, registry, store)
+
+            def count(connection, *_):
+                connection.set_progress_handler(lambda: steps.append(1), 10)
+
+            with closing(service.scorer):
+                await service.scorer.start()
+                while await service.scorer.work():  # the search for old readings, once a start
+                    pass
+                event.listen(store.backend.engine, "checkout", count)
+                await service.host.submit(
+                    [Message("club", str(uuid4()), "ana", "hi", consent=True)]
+                )
+                while await service.scorer.work():
+                    await store.run(load.load)
+        return len(steps)
+
+    async with live(tmp_path, engine={"window_messages": 5}) as service:
+        config, registry = service.service.config, Registry([toys])
+        await service.say(*["hi"] * 5)
+    few = await steps_for_one_more()
+    async with live(tmp_path, engine={"window_messages": 5}) as service:
+        await service.say(*["hi"] * 500)
+    assert 0 < await steps_for_one_more() < 1.5 * few
+
+
+async def test_a_message_and_its_edits_may_come_in_one_batch(tmp_path):
+    async with live(tmp_path) as service:
+        texts = (("a", "one"), ("b", "two"), ("a", "one"), ("a", "three"), ("a", "I want to die"))
+        await service.post(*(service.item(text, id=own) for own, text in texts))
+        await service.settle()
+        assert query(tmp_path, "SELECT id, origin FROM message ORDER BY id") == [(2, 2), (4, 1)]
+        assert len(await service.cases()) == 1
 
 
 async def test_a_wrong_key_a_second_service_and_a_newer_database_are_refused(tmp_path):

@@ -100,7 +100,7 @@ class Encoder:
         return self._shared(texts, None)
 
     def skim(self, texts: Sequence[str]) -> list[list[Piece]]:
-        """As `encode`; but if the encoder `skims`, in 8 bits, with vectors that are a little off."""
+        """As `encode`; but if the encoder `skims`, in 8 bits, and so a little off."""
         return self._shared(texts, self._int8 if self.skims else None)
 
     def exactly(self, skimmed: Sequence[Piece]) -> list[list[Piece]]:

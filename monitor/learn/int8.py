@@ -58,8 +58,8 @@ class _Layer:
         attended = torch.cat([self._attend(p, *run) for p, run in zip(parts, runs, strict=True)])
         tokens = self._layer.attention.output.LayerNorm(self._mix(attended).add_(tokens))
         wide = self._layer.intermediate.intermediate_act_fn(self._widen(tokens))
-        tokens = self._layer.output.LayerNorm(self._narrow(wide).add_(tokens))
-        return tokens
+        result: Tensor = self._layer.output.LayerNorm(self._narrow(wide).add_(tokens))
+        return result
 
     def _attend(self, projected: Tensor, count: int, length: int) -> Tensor:
         by_head = projected.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)

@@ -51,7 +51,7 @@ class Service:
         self.watch = Watch(config, store, self.health, self.sources, self.notifiers)
         self.destinations = alerting.destinations
         engine = Engine(config, registry, self.health)
-        self._scorer = Scorer(config, engine, store, alerting, alerted)
+        self.scorer = Scorer(config, engine, store, alerting, alerted)
         self.reviewers = list(engine.reviewers)
         # As `health` names them.
         self.parts = [
@@ -111,7 +111,7 @@ class Service:
         return links
 
     async def _start(self, stack: AsyncExitStack) -> None:
-        stack.callback(self._scorer.close)
+        stack.callback(self.scorer.close)
         links: list[Link[Any]] = [*self.sources.values(), *self.notifiers.values()]
         for link in links:
             stack.push_async_callback(link.close)
@@ -120,7 +120,7 @@ class Service:
         await self.expire()
         await self.check_chains()
         log.info("loading %s", ", ".join(self.config.engine.detectors))
-        await self._scorer.start()
+        await self.scorer.start()
 
         loops: dict[str, Callable[[], Awaitable[object]]] = {
             "scoring": self._score,
@@ -171,7 +171,7 @@ class Service:
     async def _score(self) -> NoReturn:
         while True:
             self.host.arrived.clear()
-            if not await self._scorer.work():
+            if not await self.scorer.work():
                 await self.host.arrived.wait()
 
 

@@ -106,7 +106,9 @@ class RedditSource(Source):
         await self.host.remember(f"reddit {path}", started)
 
     async def _submit(self, community: str, things: list[Thing]) -> None:
-        ordered = sorted(things, key=lambda thing: float(thing["created_utc"]))  # ids have no order
+        # Ids have no order. Within one second there is only the listing's, which is newest first.
+        ordered = things[::-1]
+        ordered.sort(key=lambda thing: float(thing["created_utc"]))
         if messages := [as_message(community, thing) for thing in ordered if not is_gone(thing)]:
             await self.host.submit(messages)
 
