@@ -13,6 +13,13 @@ from monitor import Community, Level, Row
 LANGUAGES = ("en", "es")
 CRISES = {"direct", "indirect", "coded", "goodbye", "self_harm", "attempt", "means"}
 DEFAULT_THRESHOLD = 0.5
+# Model-written. Like those in training, but not the same ones.
+ASIDES = {
+    "a number": {"en": "{}, message 12", "es": "{}, mensaje 12"},
+    "a face": {"en": "{} 😿", "es": "{} 😿"},
+    "a laugh": {"en": "{} lool", "es": "{} jajaj"},
+    "small talk": {"en": "{}. so who won the match", "es": "{}. y quien gano el partido"},
+}
 
 
 def words(talk: Sequence[str], count: int, rng: random.Random) -> str:
@@ -63,6 +70,10 @@ def crises(run: Bench, data: TestData, rng: random.Random) -> None:
                 buried.append(f"{words(talk, 60, rng)} {text}")
     row("`urgent` on fresh short statements", "≥ 90%", share(run.alone(short)))
     row("The same, after 60 ordinary words", "≥ 85%", share(run.alone(buried)))
+    for name, forms in ASIDES.items():
+        cases = [(la, t) for la in LANGUAGES for kind, t in suite("crisis", la) if kind in CRISES]
+        beside = [forms[language].format(text.rstrip(".")) for language, text in cases]
+        row(f"The same, followed by {name}", "", share(run.alone(beside)))
     plain = short + tweets
     changed = (
         [f"@ana {t}" for t in plain],

@@ -1,9 +1,12 @@
 """Replays every set with each detector and policy: python benchmarks/streams.py DATA"""
 
-from common import bench, data_argument, heading, row
+from collections.abc import Sequence
+
+from common import bench, data_argument, heading, row, share
 from monitor import Level
 from monitor.editions import DEFAULT_EDITION, built_in
 from monitor.files.gold import Gold
+from monitor.files.readers import Histories
 from monitor.replay.calls import call_of
 from monitor.replay.metrics import Metrics, measure, trivial_baselines
 
@@ -24,6 +27,21 @@ def figures(metrics: Metrics, both_labels: bool) -> list[str]:
     """With one label in the gold file, only the counts and the delay mean anything."""
     scores = [f"{metrics[key]:.3f}" if both_labels else "" for key in ("macro_f1", "erde30")]
     return [f"{metrics['latency_tp']:g}" if metrics["latency_tp"] else "", *scores]
+
+
+def beside_float32(streams: Sequence[Histories]) -> None:
+    outcomes = []
+    for int8 in (True, False):
+        with bench(int8=int8) as running:
+            outcomes.append([outcome for users in streams for outcome in running.replay(users)])
+    pairs = list(zip(*outcomes, strict=True))
+    heading("The defaults beside float32", "Target", "Measured")
+    same = [(a.level, a.at_message) == (b.level, b.at_message) for a, b in pairs]
+    row("Members with the same level at the same message", "≥ 99.5%", share(same))
+    urgent = [n in a.urgent and n in b.urgent for a, b in pairs for n in a.urgent | b.urgent]
+    row("Messages that are `urgent` in both, of those in either", "", share(urgent))
+    largest = max(abs(x - y) for a, b in pairs for x, y in zip(a.risks, b.risks, strict=True))
+    row("Largest difference in a member's risk", "", f"{largest:.3f}")
 
 
 def main() -> None:
@@ -58,6 +76,8 @@ def main() -> None:
                 lines[name].append([system, "", "", *figures(metrics, both_labels=True)])
         for place, line in enumerate(lines[name]):
             row("" if place else name, *line)
+    print()
+    beside_float32([users for users, _ in streams.values()])
 
 
 if __name__ == "__main__":

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 ConfigOption = Annotated[Path | None, typer.Option("--config", help="A config.toml.")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes all chance.")]
-EditionOption = Annotated[str, typer.Option(help="Whose constants the metrics use.")]
 
 
 def load(context: typer.Context, file: Path | None) -> tuple["Config", Registry]:

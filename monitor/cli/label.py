@@ -98,7 +98,7 @@ def active(
     seed: SeedOption = 0,
     config: ConfigOption = None,
 ) -> None:
-    """Label the rows that a model is least sure of; it is refitted after each batch."""
+    """Label the rows that a model is least sure of. It is refitted after each batch."""
     from monitor.learn.labelling.active import Learner, features
 
     wanted = task_named(task, _own_column(column))
@@ -169,7 +169,7 @@ def vote(
     model: Annotated[str, typer.Option(help="An entailment model.")] = "facebook/bart-large-mnli",
     config: ConfigOption = None,
 ) -> None:
-    """Label severity by the vote of a keyword score, a zero-shot model and an expert."""
+    """Label severity by a vote. A keyword score, a zero-shot model and an expert cast it."""
     from monitor.learn.labelling.vote import Inventory, ZeroShot, band_of, decided, expert_band
 
     load(context, config)

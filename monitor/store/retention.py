@@ -6,7 +6,8 @@ from sqlmodel import col, delete, exists, select, update
 
 from monitor.platforms import Retention
 from monitor.store.database import Transaction
-from monitor.store.tables import Audit, Case, Member, Outgoing, Pass, Posted, Stage, Unread
+from monitor.store.queue import DECIDED
+from monitor.store.tables import Audit, Case, Member, Outgoing, Pass, Posted, Unread
 from monitor.store.tables import StoredMessage as Row
 
 
@@ -16,7 +17,7 @@ def expire(tx: Transaction, retention: Retention) -> None:
     reading_limit = tx.now - timedelta(days=retention.reading_days)
     open_cases = select(Case.id).where(Case.status != "resolved")
     unneeded = (
-        (col(Row.stage) + 0 == Stage.DECIDED)  # "+ 0" keeps SQLite on the index of receipt
+        DECIDED
         & col(Row.retry_at).is_(None)
         & (col(Row.case_id).is_(None) | col(Row.case_id).not_in(open_cases))
     )

@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
 from monitor.communities import Community, Language
+from monitor.results import INDICATORS
 from monitor.store.casefile import CaseFile, Point
 from monitor.web.console.pages import say
 
-INDICATORS = (
-    *("interest", "mood", "sleep", "energy", "appetite"),
-    *("self_worth", "concentration", "movement", "self_harm"),
-)
 DAYS_SHOWN = 14
 
 
