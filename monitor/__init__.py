@@ -25,7 +25,7 @@ from monitor.results import (
 from monitor.text import normalise
 from monitor.wording import Phrases
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "COUNTRIES",

@@ -10,6 +10,7 @@ from monitor.learn.corpora import PublicData, amid, mistyped, row_hash, written
 from monitor.learn.encoder import Encoder
 from monitor.learn.fitting import Example, examples, singly
 from monitor.text import pieces
+from monitor_crisis.asides import with_aside
 
 YES, NO = [1.0], [0.0]
 EPOCHS = 4
@@ -34,7 +35,7 @@ _PLAINER = {
 class Material:
     # Labels that can be trusted.
     written: list[Example] = field(default_factory=list)
-    varied: list[list[Example]] = field(default_factory=list)  # by epoch: mistyped, or amid talk
+    varied: list[list[Example]] = field(default_factory=list)  # by epoch: mistyped, or amid more
     ordinary: list[Example] = field(default_factory=list)
     real: list[Example] = field(default_factory=list)  # pieces of real posts, model-labelled
     # Labels of a whole post or member, or by another definition of a crisis.
@@ -48,6 +49,8 @@ def gather(encoder: Encoder, data: PublicData, rng: random.Random) -> Material:
     for language in LANGUAGES:
         _add_language(material, encoder, data, language, rng)
     material.ordinary = singly(material.ordinary)
+    for language in LANGUAGES:
+        _add_asides(material, encoder, data, language, rng)
 
     material.real = _real_pieces(encoder, data)
     material.posts = examples(encoder, data.train("cssrs", lambda level: level != "0"), YES)
@@ -78,16 +81,40 @@ def _real_pieces(encoder: Encoder, data: PublicData) -> list[Example]:
     )
 
 
+def _lines(plugin: str, pattern: str, language: str) -> list[str]:
+    found = written(f"monitor_{plugin}", pattern, [language]).fit
+    swaps = _PLAINER.items()
+    return found + [line.replace(a, b) for line in found for a, b in swaps if a in line]
+
+
+def _yes_and_no(language: str) -> list[list[str]]:
+    return [
+        _lines("crisis", f"{own}/*.txt", language) + _lines("phq9", borrowed, language)
+        for own, borrowed in (
+            ("positive", "self_harm.positive.txt"),
+            ("negative", "self_harm.opposite.txt"),
+        )
+    ]
+
+
+def _add_asides(
+    material: Material, encoder: Encoder, data: PublicData, language: str, rng: random.Random
+) -> None:
+    yes, no = _yes_and_no(language)
+    no += _lines("crisis", "negative/hyperbole.txt", language) * 3
+    chat = data.ordinary(language).fit
+    for varied in material.varied:
+        for some, targets, count in ((yes, YES, 1100), (no, NO, 900)):
+            # The shorter a line, the more an aside sways it.
+            drawn = rng.choices(some, [len(line.split()) ** -1.5 for line in some], k=count)
+            texts = [with_aside(line, language, chat, rng) for line in drawn]
+            varied += examples(encoder, texts, targets)
+
+
 def _add_language(
     material: Material, encoder: Encoder, data: PublicData, language: str, rng: random.Random
 ) -> None:
-    def lines(plugin: str, pattern: str) -> list[str]:
-        found = written(f"monitor_{plugin}", pattern, [language]).fit
-        swaps = _PLAINER.items()
-        return found + [line.replace(a, b) for line in found for a, b in swaps if a in line]
-
-    yes = lines("crisis", "positive/*.txt") + lines("phq9", "self_harm.positive.txt")
-    no = lines("crisis", "negative/*.txt") + lines("phq9", "self_harm.opposite.txt")
+    yes, no = _yes_and_no(language)
     material.written += examples(encoder, yes, YES) + examples(encoder, no, NO)
     chat = data.ordinary(language).fit
     for varied in material.varied:
@@ -96,10 +123,10 @@ def _add_language(
             texts += [mistyped(mistyped(line, rng), rng) for line in rng.sample(some, slips)]
             varied += examples(encoder, texts, targets)
     # Symptoms are no crisis, and neither is talk that runs on without a full stop.
-    others = [line for name in SYMPTOMS for line in lines("phq9", f"{name}.positive.txt")]
+    others = [t for name in SYMPTOMS for t in _lines("phq9", f"{name}.positive.txt", language)]
     runs = [amid(rng.choice(chat), chat, rng) for _ in range(600)]
     # Odd spelling alone must not alarm, though the mistyped lines above are mostly crises.
     runs += [mistyped(mistyped(line, rng), rng) for line in rng.sample(chat, len(chat) // 12)]
     # Nearly all messages are ordinary, so a mistake on one weighs more.
-    ordinary = chat + runs + lines("phq9", "neutral.txt")
+    ordinary = chat + runs + _lines("phq9", "neutral.txt", language)
     material.ordinary += examples(encoder, ordinary, NO, weight=2) + examples(encoder, others, NO)
