@@ -95,7 +95,11 @@ def test_a_short_statement_is_found_at_the_end_of_a_long_post(crisis, language):
 
 
 def test_a_number_a_face_or_a_laugh_beside_a_statement_does_not_hide_it(crisis):
-    statements = ("I want to die", "i dont want to be alive anymore", "ya no quiero seguir viviendo")
+    statements = (
+        "I want to die",
+        "i dont want to be alive anymore",
+        "ya no quiero seguir viviendo",
+    )
     forms = ("{}, day 10", "{} 230", "{}. Day 10 of this", "{} 😭", "{} lol", "{} jaja", "3am. {}")
     texts = [form.format(text) for text in statements for form in forms]
     assert [t for t, r in zip(texts, crisis.read(texts), strict=True) if not r.urgent] == []

@@ -14,8 +14,9 @@ from monitor.learn.encoder import Encoder, Piece, by_length
 HIDDEN = 192
 BUCKETS = 2**17
 PHRASE_WORDS, PHRASE_STEP = 8, 3
-# A skimmed piece with a logit this near to a sign is read again; 8 bits move one by far less.
-NEAR = -2.0
+# Skimming moves a quick logit by less than this, so the gate is opened so much wider for it.
+SKIM_MARGIN = 0.5
+NEAR = -3.0  # a skimmed piece that passes, and comes this near to a sign, is read again exactly
 
 # Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
 _HASHED = {"n_features": BUCKETS, "alternate_sign": False, "binary": True}
@@ -123,23 +124,29 @@ class Classifier(nn.Module):
         return torch.stack([meaning, highest(spelling, phrases), self.adapted(pieces)], -1)
 
     @torch.no_grad()
-    def logits(self, messages: Sequence[Sequence[Piece]]) -> Tensor:
-        pieces = [piece for message in messages for piece in message]
+    def _judged(self, pieces: Sequence[Piece], gate: Tensor) -> tuple[Tensor, list[int]]:
+        """Each piece's logits, and which pieces passed the gate."""
         logits = self.quick_logits(pieces)
-        passed = (logits >= self.gate).any(1).nonzero()[:, 0].tolist()
+        passed = (logits >= gate).any(1).nonzero()[:, 0].tolist()
         for batch in by_length([len(pieces[index].inner) for index in passed]):
             rows = [passed[place] for place in batch]
             logits[rows] = self._views([pieces[row] for row in rows]) @ self.blend
-        return highest(logits, messages) + self.shift
+        return logits + self.shift, passed
+
+    def logits(self, messages: Sequence[Sequence[Piece]]) -> Tensor:
+        pieces = [piece for message in messages for piece in message]
+        return highest(self._judged(pieces, self.gate)[0], messages)
 
     def read(self, texts: Sequence[str]) -> Tensor:
         """A row of logits for each text."""
         if not texts:
             return torch.zeros(0, len(self.gate))
+        if not self.encoder.skims:
+            return self.logits(self.encoder.encode(texts))
         messages = self.encoder.skim(texts)
         pieces = [piece for message in messages for piece in message]
-        logits = self.logits([[piece] for piece in pieces])
-        if self.encoder.skims and (near := (logits >= NEAR).any(1).nonzero()[:, 0].tolist()):
+        logits, passed = self._judged(pieces, self.gate - SKIM_MARGIN)
+        if near := [index for index in passed if logits[index].max() >= NEAR]:
             logits[near] = self.logits(self.encoder.exactly([pieces[index] for index in near]))
         return highest(logits, messages)
 

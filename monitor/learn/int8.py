@@ -4,7 +4,8 @@ Rounding would magnify the slightest difference between two batches. So each tok
 its own and nothing is padded, and a text's vectors are the same to the last bit in any batch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from typing import Any
 
@@ -12,9 +13,10 @@ import torch
 from torch import Tensor, nn
 
 # Seven bits for weights: without VNNI, a processor adds two products within 16 bits.
-_WEIGHT_STEPS, _INPUT_STEPS, _ZERO = 63, 127, 128
-_ROUNDED_ZERO = torch.tensor(_ZERO + 0.5)  # a cast rounds down
+_WEIGHT_STEPS = 63
 _LEAST_STEP = 1e-8
+_TRAILER = 8  # bytes after a rounded token: its step and its least value, each a float32
+Rows = Sequence[Sequence[int]]  # of token ids
 
 
 def suits(model: Any) -> bool:
@@ -22,6 +24,9 @@ def suits(model: Any) -> bool:
         model.config.model_type == "bert"
         and model.device.type == "cpu"
         and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+        # PyTorch does not promise to keep these.
+        and hasattr(torch.ops.onednn, "qlinear_pointwise")
+        and hasattr(torch.ops.quantized, "embedding_bag_byte_prepack")
     )
 
 
@@ -30,18 +35,21 @@ class _Linear:
         weight = torch.cat([linear.weight for linear in side_by_side])
         self._bias = torch.cat([linear.bias for linear in side_by_side])
         steps = (weight.abs().amax(1) / _WEIGHT_STEPS).clamp(min=_LEAST_STEP)
-        rounded = (weight / steps[:, None]).round().to(torch.int8)
-        packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+        rounded = (weight / steps[:, None]).round()
+        self._totals = rounded.sum(1) * steps
+        # Zeros meet each token's trailer, which spares a copy without it.
+        padded = nn.functional.pad(rounded, (0, _TRAILER)).to(torch.int8)
+        packed = torch.ops.onednn.qlinear_prepack(padded, None)
         self._weight = packed, steps, torch.zeros(len(steps), dtype=torch.long)
 
     def __call__(self, tokens: Tensor) -> Tensor:
-        largest = torch.maximum(tokens.amax(1, keepdim=True), -tokens.amin(1, keepdim=True))
-        steps = (largest / _INPUT_STEPS).clamp(min=_LEAST_STEP)
-        rounded = torch.addcmul(_ROUNDED_ZERO, tokens, 1 / steps).to(torch.uint8)
+        # Meant for embedding tables, this rounds each row on a scale of its own in one pass.
+        rounded = torch.ops.quantized.embedding_bag_byte_prepack(tokens)
+        steps, least = rounded[:, -_TRAILER:].view(torch.float32).split(1, dim=1)
         sums = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, _ZERO, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
+            rounded, 1.0, 0, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return torch.addcmul(self._bias, sums, steps, out=sums)
+        return torch.addcmul(self._bias, sums, steps, out=sums).addcmul_(least, self._totals)
 
 
 class _Layer:
@@ -71,10 +79,17 @@ class Int8Bert:
     def __init__(self, model: Any) -> None:
         self._embed = model.embeddings
         self._layers = [_Layer(layer) for layer in model.encoder.layer]
+        # A batch for each core is faster than all cores on each small product.
+        self._cores = ThreadPoolExecutor(
+            torch.get_num_threads(), initializer=torch.set_num_threads, initargs=(1,)
+        )
+
+    def __call__(self, batches: Sequence[Rows]) -> Iterator[list[Sequence[Tensor]]]:
+        return self._cores.map(self._states, batches)
 
     @torch.no_grad()
-    def __call__(self, rows: Sequence[Sequence[int]]) -> list[Sequence[Tensor]]:
-        """Each row of token ids' vectors: before the first layer, and after each."""
+    def _states(self, rows: Rows) -> list[Sequence[Tensor]]:
+        """Each row's vectors: before the first layer, and after each."""
         lengths = [len(row) for row in rows]
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
         ids = torch.tensor([[token for row in rows for token in row]])
