@@ -167,18 +167,23 @@ async def live(folder: Path, chat: Chat, base: float) -> None:
             "p95 < 1 s",
             f"{quantiles(delays, n=20)[-1]:.2f} s",
         )
-        costs = []
-        for earlier in (49, 4999):
-            await grown(folder, users := [f"{earlier} before, {n}" for n in range(20)], earlier)
-            own = zip(users, chat[4000:], strict=False)
-            costs.append(
-                median([await run.seconds_for([(user, text)], 0.002) for user, (_, text) in own])
-            )
-        row(
-            "A member's 5,000th message over their 50th",
-            "≤ 1.5×",
-            f"{costs[1] * 1000:.0f} ms: {costs[1] / costs[0]:.2f}×",
-        )
+
+
+async def long_history(folder: Path, chat: Chat) -> None:
+    """In a service of its own: marking the words of earlier alerts would drown the difference."""
+    seconds: dict[int, list[float]] = {49: [], 4999: []}
+    async with service(folder) as run:
+        await run.seconds_for(chat[:1])
+        for earlier in seconds:
+            await grown(folder, [f"{earlier} {n}" for n in range(20)], earlier)
+        for n, (_, text) in enumerate(chat[1:21]):
+            for earlier, own in seconds.items():
+                # Another text each time, since the encoder remembers its latest.
+                message = f"{earlier} {n}", f"{text} {earlier}"
+                own.append(await run.seconds_for([message], 0.002))
+    early, late = map(median, seconds.values())
+    measured = f"{late * 1000:.0f} ms: {late / early:.2f}×"
+    row("A member's 5,000th message over their 50th", "≤ 1.5×", measured)
 
 
 async def memory(folder: Path, chat: Chat) -> None:
@@ -226,9 +231,10 @@ def main() -> None:
         rate = 15_000 / timed("replay", folder / "chat.csv", "--out", folder, "--no-cache")
         row("Replay of 15,000 messages", "≥ 5×", f"{rate:.0f} a second: {rate / base:.1f}×")
         row("`monitor --help`", "< 0.5 s", f"{median(timed('--help') for _ in range(9)):.2f} s")
-        for own in ("default", "ceiling"):
+        for own in ("default", "long", "ceiling"):
             timed("init", folder / own)
         asyncio.run(live(folder / "default", mixed, base))
+        asyncio.run(long_history(folder / "long", mixed))
         asyncio.run(memory(folder / "default", mixed))
         asyncio.run(ceiling(folder / "ceiling", mixed[:10_000]))
 

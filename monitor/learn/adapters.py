@@ -40,13 +40,17 @@ def merge(layers: nn.Module, adapters: Mapping[str, Tensor]) -> None:
             weight.add_((up.float() @ down.float()).to(weight.device), alpha=SCALE)
 
 
+def padded(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """Rows of token vectors as one batch, and a mask to add that rules out the padding."""
+    hidden, lengths = pad_sequence(list(rows), batch_first=True), torch.tensor([*map(len, rows)])
+    return hidden.float(), (torch.arange(hidden.shape[1]) >= lengths[:, None]) * -1e9
+
+
 def through(
     layers: nn.ModuleList, pieces: Sequence[Piece], on: torch.device
 ) -> tuple[Tensor, Tensor]:
-    """The pieces' token vectors after the layers, and a mask to add that rules out the padding."""
-    hidden = pad_sequence([piece.inner for piece in pieces], batch_first=True).to(on).float()
-    lengths = torch.tensor([len(piece.inner) for piece in pieces], device=on)
-    padding = (torch.arange(hidden.shape[1], device=on) >= lengths[:, None]) * -1e9
+    """The pieces' token vectors after the layers, `padded`."""
+    hidden, padding = (part.to(on) for part in padded([piece.inner for piece in pieces]))
     for layer in layers:
         hidden = layer(hidden, padding[:, None, None, :])
     return hidden, padding

@@ -8,8 +8,9 @@ import torch
 from sklearn.feature_extraction.text import HashingVectorizer
 from torch import Tensor, nn
 
-from monitor.learn.adapters import merge, through
+from monitor.learn.adapters import merge, padded, through
 from monitor.learn.encoder import Encoder, Piece, by_length
+from monitor.learn.int8 import Int8Layers
 
 HIDDEN = 192
 BUCKETS = 2**17
@@ -82,9 +83,19 @@ class AdaptedHead(nn.Module):
         self.layers = copy.deepcopy(encoder.top_layers()).cpu()
         self.attention = nn.Linear(encoder.width, 1)
         self.out = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * encoder.width, outputs))
+        self._int8: Int8Layers | None = None
 
-    def forward(self, pieces: Sequence[Piece]) -> Tensor:
-        hidden, padding = through(self.layers, pieces, self.attention.weight.device)
+    def adapt(self, layers: nn.ModuleList, adapters: dict[str, Tensor]) -> None:
+        self.layers, self._int8 = copy.deepcopy(layers).cpu(), None
+        merge(self.layers, adapters)
+
+    def forward(self, pieces: Sequence[Piece], skim: bool = False) -> Tensor:
+        if skim:
+            self._int8 = self._int8 or Int8Layers(self.layers)
+            tokens = torch.cat([piece.inner for piece in pieces]).float()
+            hidden, padding = padded(self._int8(tokens, [len(p.inner) for p in pieces])[-1])
+        else:
+            hidden, padding = through(self.layers, pieces, self.attention.weight.device)
         # Attention finds the telling words among many; the mean keeps the tone of the rest.
         weights = torch.stack([self.attention(hidden)[..., 0] + padding, padding], 1).softmax(-1)
         logits: Tensor = self.out((weights @ hidden).flatten(1))
@@ -116,26 +127,26 @@ class Classifier(nn.Module):
         meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))
         return (meaning + self.quick.by_spelling(ngrams(piece.text for piece in pieces))) / 2
 
-    def _views(self, pieces: Sequence[Piece]) -> Tensor:
+    def _views(self, pieces: Sequence[Piece], skim: bool) -> Tensor:
         """A close look. Spelling goes phrase by phrase here, so that other words dilute nothing."""
         phrases = [_phrases(piece.text) for piece in pieces]
         spelling = self.quick.by_spelling(ngrams(phrase for some in phrases for phrase in some))
         meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))
-        return torch.stack([meaning, highest(spelling, phrases), self.adapted(pieces)], -1)
+        return torch.stack([meaning, highest(spelling, phrases), self.adapted(pieces, skim)], -1)
 
     @torch.no_grad()
-    def _judged(self, pieces: Sequence[Piece], gate: Tensor) -> tuple[Tensor, list[int]]:
+    def _judged(self, pieces: Sequence[Piece], skim: bool) -> tuple[Tensor, list[int]]:
         """Each piece's logits, and which pieces passed the gate."""
         logits = self.quick_logits(pieces)
-        passed = (logits >= gate).any(1).nonzero()[:, 0].tolist()
+        passed = (logits >= self.gate - skim * SKIM_MARGIN).any(1).nonzero()[:, 0].tolist()
         for batch in by_length([len(pieces[index].inner) for index in passed]):
             rows = [passed[place] for place in batch]
-            logits[rows] = self._views([pieces[row] for row in rows]) @ self.blend
+            logits[rows] = self._views([pieces[row] for row in rows], skim) @ self.blend
         return logits + self.shift, passed
 
     def logits(self, messages: Sequence[Sequence[Piece]]) -> Tensor:
         pieces = [piece for message in messages for piece in message]
-        return highest(self._judged(pieces, self.gate)[0], messages)
+        return highest(self._judged(pieces, skim=False)[0], messages)
 
     def read(self, texts: Sequence[str]) -> Tensor:
         """A row of logits for each text."""
@@ -145,7 +156,7 @@ class Classifier(nn.Module):
             return self.logits(self.encoder.encode(texts))
         messages = self.encoder.skim(texts)
         pieces = [piece for message in messages for piece in message]
-        logits, passed = self._judged(pieces, self.gate - SKIM_MARGIN)
+        logits, passed = self._judged(pieces, skim=True)
         if near := [index for index in passed if logits[index].max() >= NEAR]:
             logits[near] = self.logits(self.encoder.exactly([pieces[index] for index in near]))
         return highest(logits, messages)
@@ -165,5 +176,4 @@ class Classifier(nn.Module):
     def adapt(self, adapters: dict[str, Tensor]) -> None:
         """Merge LoRA pairs into a fresh copy of the top layers."""
         self.adapters = adapters
-        self.adapted.layers = copy.deepcopy(self.encoder.top_layers()).cpu()
-        merge(self.adapted.layers, adapters)
+        self.adapted.adapt(self.encoder.top_layers(), adapters)

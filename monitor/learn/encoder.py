@@ -19,8 +19,8 @@ from monitor.text import pieces
 
 MAX_PIECE_TOKENS = 128  # what the default backbone was trained on; the rest becomes a further piece
 BATCH_TOKENS = 768  # larger batches are no faster on a CPU, and pad more
-# From batches of token ids to their vectors: by batch, then by layer, then by row.
-Forward = Callable[[Sequence[int8.Rows]], Iterable[Sequence[Sequence[Tensor]]]]
+# From rows of token ids to batches: each one's indices, and their vectors by layer and then by row.
+Forward = Callable[[int8.Rows], Iterable[tuple[list[int], Sequence[Sequence[Tensor]]]]]
 
 
 @dataclass(frozen=True)
@@ -130,12 +130,11 @@ class Encoder:
         return self._run(self._float32, texts, top)
 
     @torch.no_grad()
-    def _float32(self, batches: Sequence[int8.Rows]) -> Iterator[Any]:
-        for rows in batches:
-            padded = self.tokenizer.pad({"input_ids": rows}, return_tensors="pt")
-            yield self.model(
-                **padded.to(self.model.device), output_hidden_states=True
-            ).hidden_states
+    def _float32(self, rows: int8.Rows) -> Iterator[tuple[list[int], Any]]:
+        for batch in by_length([len(row) for row in rows]):
+            some = {"input_ids": [rows[index] for index in batch]}
+            padded = self.tokenizer.pad(some, return_tensors="pt").to(self.model.device)
+            yield batch, self.model(**padded, output_hidden_states=True).hidden_states
 
     def _run(
         self, forward: Forward, texts: list[str], top: int | None = None
@@ -151,9 +150,7 @@ class Encoder:
             return_offsets_mapping=True,
         )
         ids = rows["input_ids"]
-        batches = list(by_length([len(row) for row in ids]))
-        states = forward([[ids[index] for index in batch] for batch in batches])
-        for batch, layers in zip(batches, states, strict=True):
+        for batch, layers in forward(ids):
             for place, index in enumerate(batch):
                 text = texts[rows["overflow_to_sample_mapping"][index]]
                 inner, middle, last = (

@@ -4,9 +4,10 @@ Rounding would magnify the slightest difference between two batches. So each tok
 its own and nothing is padded, and a text's vectors are the same to the last bit in any batch.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
+from itertools import accumulate, groupby
+from math import ceil
 from typing import Any
 
 import torch
@@ -16,6 +17,7 @@ from torch import Tensor, nn
 _WEIGHT_STEPS = 63
 _LEAST_STEP = 1e-8
 _TRAILER = 8  # bytes after a rounded token: its step and its least value, each a float32
+_BATCH_TOKENS = 1024
 Rows = Sequence[Sequence[int]]  # of token ids
 
 
@@ -75,26 +77,45 @@ class _Layer:
         return attended.transpose(1, 2).reshape(count * length, -1)
 
 
-class Int8Bert:
-    def __init__(self, model: Any) -> None:
-        self._embed = model.embeddings
-        self._layers = [_Layer(layer) for layer in model.encoder.layer]
-        # A batch for each core is faster than all cores on each small product.
-        self._cores = ThreadPoolExecutor(
-            torch.get_num_threads(), initializer=torch.set_num_threads, initargs=(1,)
-        )
-
-    def __call__(self, batches: Sequence[Rows]) -> Iterator[list[Sequence[Tensor]]]:
-        return self._cores.map(self._states, batches)
+class Int8Layers:
+    def __init__(self, layers: Iterable[nn.Module]) -> None:
+        self._layers = [_Layer(layer) for layer in layers]
 
     @torch.no_grad()
-    def _states(self, rows: Rows) -> list[Sequence[Tensor]]:
-        """Each row's vectors: before the first layer, and after each."""
-        lengths = [len(row) for row in rows]
+    def __call__(self, tokens: Tensor, lengths: list[int]) -> list[Sequence[Tensor]]:
+        """Of texts laid end to end, each one's vectors: before the first layer, and after each."""
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
+        states = accumulate(self._layers, lambda state, layer: layer(state, runs), initial=tokens)
+        return [torch.split(state, lengths) for state in states]
+
+
+class Int8Bert:
+    def __init__(self, model: Any) -> None:
+        self._embed, self._layers = model.embeddings, Int8Layers(model.encoder.layer)
+        # A batch for each core is faster than all cores on each small product.
+        self._cores = torch.get_num_threads()
+        self._pool = ThreadPoolExecutor(
+            self._cores, initializer=torch.set_num_threads, initargs=(1,)
+        )
+
+    def __call__(self, rows: Rows) -> Iterator[tuple[list[int], list[Sequence[Tensor]]]]:
+        """Batches: each one's indices into `rows`, and their vectors by layer."""
+        batches = _evenly([len(row) for row in rows], self._cores)
+        states = self._pool.map(self._states, [[rows[i] for i in batch] for batch in batches])
+        return zip(batches, states, strict=True)
+
+    def _states(self, rows: Rows) -> list[Sequence[Tensor]]:
+        lengths = [len(row) for row in rows]
         ids = torch.tensor([[token for row in rows for token in row]])
         places = torch.tensor([[place for length in lengths for place in range(length)]])
-        states = [self._embed(ids, torch.zeros_like(ids), places)[0]]
-        for layer in self._layers:
-            states.append(layer(states[-1], runs))
-        return [torch.split(state, lengths) for state in states]
+        return self._layers(self._embed(ids, torch.zeros_like(ids), places)[0], lengths)
+
+
+def _evenly(lengths: Sequence[int], cores: int) -> list[list[int]]:
+    """Indices in order of length, in batches of like size that leave no core waiting."""
+    total, done = sum(lengths), 0
+    batches: list[list[int]] = [[] for _ in range(cores * ceil(total / cores / _BATCH_TOKENS))]
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        batches[done * len(batches) // total].append(index)
+        done += lengths[index]
+    return [batch for batch in batches if batch]
