@@ -31,6 +31,7 @@ for module in (test_cases, test_casework):
     )
 del globals()["test_whatever_happens_an_unresolved_case_has_a_deadline"]  # slow, and no new query
 test_retention = test_store.test_retention_counts_from_receipt_and_spares_what_is_still_needed
+test_edits = test_store.test_a_message_and_its_edits_may_come_in_one_batch
 test_overview = test_console_pages.test_the_overview_measures_answers_and_suggests_a_threshold
 test_turns = test_watch.test_a_flood_does_not_go_before_anothers_crisis
 test_limits = test_watch.test_past_its_limits_the_api_asks_for_a_pause_and_stores_nothing

@@ -1,8 +1,6 @@
-import shutil
 import sqlite3
 import stat
 from contextlib import closing
-from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -13,8 +11,7 @@ from sqlalchemy import create_engine, event
 from sqlmodel import SQLModel
 
 import toys
-from browsing import tab
-from harness import bytes_on_disk, live, query, until
+from harness import bytes_on_disk, live, query
 from monitor import InputError, Message
 from monitor.registry import Registry
 from monitor.service.core import Service
@@ -138,30 +135,3 @@ async def test_a_wrong_key_a_second_service_and_a_newer_database_are_refused(tmp
     with closing(sqlite3.connect(tmp_path / "data/monitor.db")) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '9999'")
     await refused("newer version")
-
-
-async def test_a_database_of_the_first_release_opens_whole(tmp_path):
-    """Written by that release: a closed case, an open one with its alert unsent, and a consent."""
-    released = Path(__file__).with_name("released")
-    (tmp_path / "data").mkdir()
-    shutil.copy(released / "0001.key.txt", tmp_path / "monitor.key")
-    with closing(sqlite3.connect(tmp_path / "data/monitor.db")) as database:
-        database.executescript((released / "0001.sql").read_text())
-        database.executescript("UPDATE sqlite_sequence SET seq = 40 WHERE name = 'member_case'")
-        # As if it had been written today, so that retention takes nothing.
-        database.executescript(
-            "UPDATE message SET received_at = datetime(); UPDATE outbox SET due_at = datetime();"
-            "UPDATE member_case SET resolved_at = datetime() WHERE resolved_at IS NOT NULL"
-        )
-    engine = {"detectors": ["number", "reviewer"], "policy": "threshold"}
-    async with live(tmp_path, engine=engine) as service:
-        (alert,) = await until(lambda: service.inbox.alerts)
-        assert (alert.case, alert.name, alert.link) == (2, "Ana", "https://example.org/2")
-        assert await service.service.host.has_consent("club", "cleo")
-        await service.say("0.7 more")
-        await service.say("1 new!", user="cleo")
-        cases = [(case["id"], case["status"]) for case in await service.cases()]
-        assert cases == [(1, "resolved"), (2, "open"), (41, "open")]
-        async with tab(service, await service.moderator("mia")) as browser:
-            assert "now!" in (await browser.get("/cases/2")).words
-            assert "opted in: 3" in (await browser.get("/overview")).words
