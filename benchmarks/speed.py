@@ -223,12 +223,14 @@ def main() -> None:
     ]
     mixed = random.Random(0).sample(chat, len(chat))
     heading("Measure", "Target", "Measured")
-    base = baseline([text for _, text in mixed[:1000]])
-    row("Baseline", "", f"{base:.0f} a second")
+    sample = [text for _, text in mixed[:1000]]
     with TemporaryDirectory() as name:
         folder = Path(name)
         write_table(folder / "chat.csv", ("user", "text"), mixed[:15_000])
+        before = baseline(sample)
         rate = 15_000 / timed("replay", folder / "chat.csv", "--out", folder, "--no-cache")
+        base = (before + baseline(sample)) / 2  # a shared machine's pace drifts within minutes
+        row("Baseline", "", f"{base:.1f} a second")
         row("Replay of 15,000 messages", "≥ 5×", f"{rate:.0f} a second: {rate / base:.1f}×")
         row("`monitor --help`", "< 0.5 s", f"{median(timed('--help') for _ in range(9)):.2f} s")
         for own in ("default", "long", "ceiling"):
