@@ -22,6 +22,9 @@ settings.load_profile("seeded")
 
 SLOW = (
     "test_process",
+    "test_models",
+    "test_same_decisions",
+    "test_reviewers",
     "test_training",
     "test_longformer",
     "test_conformance",

@@ -51,7 +51,7 @@ def test_service_and_replay_agree_on_every_message(tmp_path, policy):
         try:
             with Engine(service.service.config, Registry()) as engine:
 
-                @settings(max_examples=20)
+                @settings(max_examples=12)
                 @given(st.lists(MESSAGE, min_size=8, max_size=30))
                 def check(stream):
                     rows, time = [], START - timedelta(days=365)

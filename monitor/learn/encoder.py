@@ -56,7 +56,7 @@ def pretrained(kind: Any, name: str, revision: str | None = None) -> tuple[Any, 
             for file in files
         )
         if offline := weights and any(words):
-            transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+            transformers_logging.disable_progress_bar()
         options: dict[str, Any] = {"revision": revision, "local_files_only": offline}
         model = kind.from_pretrained(name, dtype=torch.float32, **options)
         tokenizer = AutoTokenizer.from_pretrained(name, **options)
