@@ -77,7 +77,7 @@ class Encoder:
         self.depth: int = self.model.config.num_hidden_layers
         self.skims = False
         self._latest: list[str] = []
-        self._passes: dict[Forward | None, list[list[Piece]]] = {}
+        self._passes: dict[Forward, list[list[Piece]]] = {}
         self._exact: dict[str, list[Piece]] = {}
 
     def allow_skimming(self) -> None:
@@ -97,11 +97,11 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> list[list[Piece]]:
         """Each text's pieces. The next detector to ask for the same texts pays nothing."""
-        return self._shared(texts, None)
+        return self._shared(texts, self._float32)
 
     def skim(self, texts: Sequence[str]) -> list[list[Piece]]:
         """As `encode`; but if the encoder `skims`, in 8 bits, and so a little off."""
-        return self._shared(texts, self._int8 if self.skims else None)
+        return self._shared(texts, self._int8 if self.skims else self._float32)
 
     def exactly(self, skimmed: Sequence[Piece]) -> list[list[Piece]]:
         """Some pieces of the latest texts as `encode` gives them, each with all its overflow."""
@@ -112,13 +112,12 @@ class Encoder:
     def _int8(self) -> Forward:
         return int8.Int8Bert(self.model)
 
-    def _shared(self, texts: Sequence[str], forward: Forward | None) -> list[list[Piece]]:
+    def _shared(self, texts: Sequence[str], forward: Forward) -> list[list[Piece]]:
         if list(texts) != self._latest:
             self._latest, self._passes, self._exact = list(texts), {}, {}
         if forward not in self._passes:
             split = [pieces(text) for text in texts]
-            distinct = sorted({piece for parts in split for piece in parts})
-            encoded = self._run(forward, distinct) if forward else self.encode_pieces(distinct)
+            encoded = self._run(forward, sorted({piece for parts in split for piece in parts}))
             self._passes[forward] = [[p for s in parts for p in encoded[s]] for parts in split]
         return self._passes[forward]
 
