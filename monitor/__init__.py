@@ -19,6 +19,7 @@ from monitor.results import (
     Entry,
     Level,
     Reading,
+    Reply,
     Span,
     Window,
 )
@@ -55,6 +56,7 @@ __all__ = [
     "Policy",
     "Reader",
     "Reading",
+    "Reply",
     "Retention",
     "RetryLaterError",
     "Row",

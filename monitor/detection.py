@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from monitor.errors import InputError
-from monitor.results import Abstention, Assessment, Decision, Reading, Span, Window
+from monitor.results import Abstention, Assessment, Decision, Reading, Reply, Span, Window
 
 if TYPE_CHECKING:
     from monitor.files.labelled import ReadMessages, Sample
@@ -78,6 +78,14 @@ class Detector(Plugin):
     def read(self, texts: Sequence[str]) -> Sequence[Reading | None]:
         """Read each text on its own. None abstains."""
         raise NotImplementedError
+
+    def read_replies(self, replies: Sequence[Reply]) -> Sequence[Reading | None]:
+        """Read each short answer with its question. A reading is about the answer's writer.
+
+        It can only raise `urgent`. The default abstains, because `read` would take the asker's
+        words for those of the member who answers.
+        """
+        return [None] * len(replies)
 
     def assess(self, readings: Sequence[Reading]) -> Assessment:
         """Assess a member from this detector's readings: at least one, oldest first."""

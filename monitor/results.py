@@ -54,6 +54,14 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True)
+class Reply:
+    """A member's short answer, and the message of another member that it replies to."""
+
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
 class Assessment:
     """One detector's view of one member."""
 
