@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal, Protocol
 
 from monitor.communities import Language
-from monitor.results import Level
+from monitor.results import ContextKind, Level
 
 Verdict = Literal["reached_out", "false_alarm", "no_action"]
 # `follow_up` is a resolved case whose reminder has come; `erased` one that no longer exists.
@@ -59,6 +59,10 @@ class Alert:
     console: str | None = None  # the case's page
     to: Moderator | None = None  # instead of the community's destination
     earlier: str | None = None  # the receipt of the case's last alert to this destination
+    # Set if the message is urgent only in context. `parts` then has the link, or None, of each of
+    # the member's messages that were read, oldest first. A question is never among them.
+    context: ContextKind | None = None
+    parts: tuple[str | None, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Message:
     # It may come out of order with its writer's consent, and so is stored only if written later.
     unordered: bool = False
     keep_hours: int | None = None  # by its platform's terms: all of it goes then, case or no case
+    reply_to: str | None = None  # the `id` of the message in this community that it replies to
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from enum import IntEnum
 from typing import Any, Literal
 
 CommunityKind = Literal["general", "support"]
+# How a message was read: joined to the member's earlier ones, or with the question it replies to.
+ContextKind = Literal["joined", "reply"]
 Span = tuple[int, int]  # where some words start and end in a text
 # The nine items of the PHQ-9, as detectors name their signals and labelled files their columns.
 INDICATORS = (

@@ -70,7 +70,8 @@ class FakeReddit:
 
     def write(self, author, text, title=None, **fields):
         own = "".join(self._random.choices("abcdefghijklmnopqrstuvwxyz0123456789", k=13))
-        content = {"title": title, "selftext": text} if title else {"body": text, "link_id": "t3_p"}
+        comment = {"body": text, "link_id": "t3_p", "parent_id": "t3_p"}
+        content = ({"title": title, "selftext": text} if title else comment) | {"edited": False}
         thing = {"id": own, "name": f"t{3 if title else 1}_{own}", "author": author}
         self.things.append(thing | {"created_utc": float(int(time.time()))} | content | fields)
         return self.things[-1]

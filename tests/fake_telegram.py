@@ -92,6 +92,25 @@ class FakeTelegram:
         message = self._message(chat, author) | ({} if text is None else {"text": text}) | fields
         return self.push("message", message)
 
+    def reply(self, author, text, to, **fields):
+        """Telegram quotes the whole message replied to, without what that one replied to."""
+        parent = {key: value for key, value in to.items() if key != "reply_to_message"}
+        chat = to["chat"]
+        if to.get("is_topic_message"):
+            fields |= {"is_topic_message": True, "message_thread_id": to["message_thread_id"]}
+        elif chat["type"] == "supergroup" and not chat.get("is_forum"):
+            fields["message_thread_id"] = to.get("message_thread_id", to["message_id"])
+        return self.write(author, text, chat["id"], reply_to_message=parent, **fields)
+
+    def open_topic(self, author, name, chat=GROUP):
+        """Returns its notice. A message in the topic that replies to nothing replies to that."""
+        self.chats[chat] = self.chats[chat] | {"is_forum": True}
+        notice = self._message(chat, author) | {"is_topic_message": True}
+        notice["message_thread_id"] = notice["message_id"]
+        return self.push(
+            "message", notice | {"forum_topic_created": {"name": name, "icon_color": 0}}
+        )
+
     def write_privately(self, author, text=None, **fields):
         self.chats.setdefault(author["id"], {"id": author["id"], "type": "private"})
         return self.write(author, text, author["id"], **fields)

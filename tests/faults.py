@@ -14,17 +14,21 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import aiohttp
 
 import postgres
+import toys
 from fake_reddit import SECRETS, FakeReddit, polled
 from fake_telegram import BOT_TOKEN, MODERATORS, FakeTelegram, RefusalError, user
 from harness import TOKEN, Live, live, stored_decisions
 from monitor import Community, Level, Row
 from monitor.engine.core import Engine
+from monitor.files.readers import histories
 from monitor.registry import Registry
 from monitor.replay.run import replay
 
@@ -32,23 +36,46 @@ LONGEST_SECONDS = 1500
 MEMBERS = 120
 # By member, in turn: on Telegram, through the API, or on Reddit.
 HOMES = ("club", "forum", "club", "forum", "forum", "forum", "sub")
+QUESTION = "are you thinking about ending it {}"
+WITH_TOYS = (
+    f"import sys; sys.path.append({str(Path(__file__).parent)!r}); import toys; "
+    "from monitor.cli import main; from monitor.registry import Registry; "
+    "main(sys.argv[1:], Registry([toys]))"
+)
+ENGINE = {"detectors": ["keywords", "listener"]}
 
 
 def written(count, rng):
-    """By community, in order."""
+    """By community, in order. Some crises are split in two, and some answer a question."""
     start = datetime.now(UTC).replace(microsecond=0) - timedelta(days=28)
-    for number in range(count):
+    number = 0
+    while number < count:
         member = rng.randrange(MEMBERS)
-        weights = (count, count / 2 * (member % 10 == 1), 400 * (member % 10 == 0))
-        (text,) = rng.choices(("nice game", "I feel hopeless", "I want to die"), weights)
+        asker = (member + len(HOMES)) % (MEMBERS - MEMBERS % len(HOMES))  # of the same community
+        talks = {
+            ("nice game {}",): count,
+            ("I feel hopeless {}",): count / 2 * (member % 10 == 1),
+            ("I want to die {}",): 400 * (member % 10 == 0),
+            ("{} I want", "to die {}"): 400 * (member % 10 == 2),
+            (QUESTION, "yes {}"): 400 * (member % 10 == 3),
+        }
+        (texts,) = rng.choices(list(talks), list(talks.values()))
         time = start + timedelta(seconds=27 * 86400 * number // count)
-        yield HOMES[member % len(HOMES)], Row(str(500 + member), time, f"{text} {number}")
+        for text in texts:
+            user = str(500 + (asker if text == QUESTION else member))
+            reply_to = str(number - 1) if text.startswith("yes") else None
+            yield (
+                HOMES[member % len(HOMES)],
+                Row(user, time, text.format(number), str(number), reply_to),
+            )
+            number += 1
 
 
 class Trial:
     def __init__(self, folder, telegram, reddit, server, seed):
         self.folder, self.telegram, self.reddit, self.server = folder, telegram, reddit, server
-        self.sent = {community: {} for community in HOMES}  # each member's rows
+        self.sent = {community: [] for community in HOMES}
+        self.posted = {}  # by a row's id: the message on Telegram or Reddit
         self.rng, self.struck, self.child = random.Random(seed), Counter(), None
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
@@ -70,8 +97,8 @@ class Trial:
 
     async def start(self):
         command = (
-            "-m",
-            "monitor",
+            "-c",
+            WITH_TOYS,
             "run",
             "--config",
             self.folder / "config.toml",
@@ -103,15 +130,20 @@ class Trial:
         """As a sender should: again and again, until it is acknowledged."""
         items = []
         for community, row in some:
+            parent = self.posted.get(row.reply_to)
             if community == "club":
-                self.telegram.write(user(int(row.user)), row.text, date=int(row.time.timestamp()))
+                write = partial(self.telegram.reply, to=parent) if parent else self.telegram.write
+                date = int(row.time.timestamp())
+                self.posted[row.id] = write(user(int(row.user)), row.text, date=date)
             elif community == "sub":
-                written_at = self.reddit.write(row.user, row.text)["created_utc"]
-                row = Row(row.user, datetime.fromtimestamp(written_at, UTC), row.text)
+                fields = {"parent_id": parent["name"]} if parent else {}
+                thing = self.posted[row.id] = self.reddit.write(row.user, row.text, **fields)
+                row = replace(row, time=datetime.fromtimestamp(thing["created_utc"], UTC))
             else:
-                own = {"id": row.text.split()[-1], "user": row.user, "time": row.time.isoformat()}
-                items.append(own | {"community": community, "text": row.text, "consent": True})
-            self.sent[community].setdefault(row.user, []).append(row)
+                own = {"id": row.id, "user": row.user, "time": row.time.isoformat()}
+                own |= {"community": community, "text": row.text, "reply_to": row.reply_to}
+                items.append(own | {"consent": True})
+            self.sent[community].append(row)
         while True:
             with suppress(aiohttp.ClientError):
                 async with client.post("/api/v1/messages", json=items) as reply:
@@ -152,13 +184,15 @@ class Trial:
             await asyncio.sleep(0.1)
         await service.after(seconds=61)  # past every pause between tries
         assert await service.status() == {"stored": len(messages), "pending": 0, "failed": 0}
-        expected = {}
-        with Engine(service.service.config, Registry()) as engine:
-            for community, users in self.sent.items():
+        expected, kinds = {}, set()
+        with Engine(service.service.config, Registry([toys])) as engine:
+            for community, rows in self.sent.items():
                 stored = await service.service.store.run(stored_decisions, community)
-                for outcome in replay(engine, users, Community()).outcomes:
+                for outcome in replay(engine, histories(rows), Community()).outcomes:
                     assert [d["score"] for d in stored[outcome.user]] == list(outcome.scores)
                     expected[outcome.user] = outcome.level
+                    kinds.update(context.kind for context in outcome.contexts.values())
+        assert kinds == {"joined", "reply"}
         cases = await service.cases()
         assert sorted((c["user"], c["level"]) for c in cases) == sorted(
             (u, str(v)) for u, v in expected.items() if v
@@ -178,7 +212,7 @@ async def endure(folder, telegram, reddit, server, count, kills, seed=0):
     messages = list(written(count, trial.rng))
     telegram.clock = lambda: time.monotonic() * 1000  # its 429s come from the plan instead
     async with asyncio.timeout(LONGEST_SECONDS):
-        async with live(folder, plugins=trial.plugins) as service:
+        async with live(folder, engine=ENGINE, plugins=trial.plugins) as service:
             for community, member in {(own, row.user) for own, row in messages if own != "forum"}:
                 await service.service.host.opt_in(community, member)
         try:
@@ -186,7 +220,7 @@ async def endure(folder, telegram, reddit, server, count, kills, seed=0):
         finally:
             if trial.child and trial.child.returncode is None:
                 trial.child.kill()
-        async with live(folder, plugins=trial.plugins) as service:
+        async with live(folder, engine=ENGINE, plugins=trial.plugins) as service:
             return trial.struck, await trial.check(service, messages)
 
 

@@ -61,6 +61,15 @@ def detector(score, **members):
             detector(None, reviews=True, review=lambda *_: Assessment(random.random())),
             "determinism",
         ),
+        (detector(lambda *_: 0, read_replies=lambda *_: [None]), "not one per reply"),
+        (
+            detector(lambda *_: 0, read_replies=lambda _, r: [Reading(random.random()) for _ in r]),
+            "the same replies",
+        ),
+        (
+            detector(lambda *_: 0, read_replies=lambda _, r: [Reading(1 / len(r)) for _ in r]),
+            "a reply's reading depends",
+        ),
         (detector(lambda *_: 0, name="two words"), "its name"),
         (
             type("P", (Policy,), {"name": "p", "decide": lambda *_: Decision(Level.URGENT, 1)}),

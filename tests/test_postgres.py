@@ -14,6 +14,8 @@ import postgres
 import test_cases
 import test_casework
 import test_console_pages
+import test_conversations
+import test_replies
 import test_store
 import test_watch
 import toys
@@ -32,6 +34,9 @@ for module in (test_cases, test_casework):
 del globals()["test_whatever_happens_an_unresolved_case_has_a_deadline"]  # slow, and no new query
 test_retention = test_store.test_retention_counts_from_receipt_and_spares_what_is_still_needed
 test_edits = test_store.test_a_message_and_its_edits_may_come_in_one_batch
+test_joined = test_conversations.test_the_last_part_alerts_once_and_the_case_shows_every_part
+test_late = test_conversations.test_a_late_arrival_or_an_edit_can_complete_a_thought
+test_question = test_replies.test_a_waiting_answer_keeps_its_question_through_an_edit
 test_overview = test_console_pages.test_the_overview_measures_answers_and_suggests_a_threshold
 test_turns = test_watch.test_a_flood_does_not_go_before_anothers_crisis
 test_limits = test_watch.test_past_its_limits_the_api_asks_for_a_pause_and_stores_nothing
@@ -41,6 +46,20 @@ def test_the_migrations_build_exactly_the_tables():
     with create_engine(postgres.current.replace("://", "+psycopg://")).begin() as connection:
         migrate(connection)
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+
+
+async def test_a_database_at_revision_0003_keeps_its_messages(tmp_path):
+    async with live(tmp_path) as service:
+        await service.say("I want to die", "I want")
+    for change in (
+        "ALTER TABLE message DROP COLUMN context, DROP COLUMN question_id",
+        "UPDATE alembic_version SET version_num = '0003'",
+    ):
+        postgres.query(postgres.current, change)
+    async with live(tmp_path) as service:
+        await service.say("to die")
+        case = await service.call("GET", "cases/1")
+    assert len(case["messages"]) == 3 and len(case["contexts"]) == 1
 
 
 async def test_a_standby_takes_over_and_the_one_it_replaced_writes_no_more(

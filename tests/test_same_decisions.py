@@ -9,9 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import toys
 from harness import START, live, stored_decisions
 from monitor import Community, Level, Row
 from monitor.engine.core import Engine
+from monitor.files.readers import histories
 from monitor.registry import Registry
 from monitor.replay.run import replay
 
@@ -28,9 +30,10 @@ MESSAGE = st.tuples(
 async def serve(service, community, rows, ends):
     batch = []
     for row, end in zip(rows, [*ends[:-1], True], strict=True):
-        batch.append(
-            service.item(row.text, row.user, community=community, time=row.time.isoformat())
-        )
+        fields = {"community": community, "time": row.time.isoformat()}
+        if row.id:
+            fields |= {"id": row.id, "reply_to": row.reply_to}
+        batch.append(service.item(row.text, row.user, **fields))
         if end:
             await service.post(*batch)
             await service.settle()
@@ -81,3 +84,50 @@ def test_service_and_replay_agree_on_every_message(tmp_path, policy):
         finally:
             loop.run(stack.aclose())
     assert seen == set(Level)
+
+
+WORDS = ["i want", "to", "to die", "want to", "die", "ok", "", "yes", "ending it?", "want to die"]
+TALK = st.tuples(
+    st.sampled_from("aab"),
+    st.sampled_from([0, 0, 1, 10, 11]),  # minutes since the one before
+    st.sampled_from([*WORDS, "i want", "to die", "yes", "ending it?"]),
+    st.integers(0, 3),  # how far back the message that it replies to is; 0 for none
+    st.booleans(),  # whether the batch ends here
+)
+
+
+def test_service_and_replay_agree_on_split_messages_and_replies(tmp_path):
+    communities, seen = count(), set()
+    with asyncio.Runner() as loop:
+        stack = AsyncExitStack()
+        tables = {"engine": {"detectors": ["listener"]}}
+        service = loop.run(stack.enter_async_context(live(tmp_path, **tables)))
+        try:
+            with Engine(service.service.config, Registry([toys])) as engine:
+
+                @settings(max_examples=25)
+                @given(st.lists(TALK, min_size=15, max_size=40))
+                def check(stream):
+                    rows, time = [], START
+                    for number, (user, minutes, text, back, _) in enumerate(stream):
+                        time += timedelta(minutes=minutes)
+                        reply_to = str(number - back) if back else None
+                        rows.append(Row(user, time, text, str(number), reply_to))
+                    community = f"c{next(communities)}"
+                    stored = loop.run(serve(service, community, rows, [m[-1] for m in stream]))
+                    for outcome in replay(engine, histories(rows), Community()).outcomes:
+                        decided = stored[outcome.user]
+                        assert [d["score"] for d in decided] == list(outcome.scores)
+                        urgent = {
+                            number: len(decision["messages"])
+                            for number, decision in enumerate(decided, 1)
+                            if decision["level"] == Level.URGENT
+                        }
+                        parts = {n: len(c.messages) for n, c in outcome.contexts.items()}
+                        assert urgent == dict.fromkeys(outcome.urgent, 1) | parts
+                        seen.update(context.kind for context in outcome.contexts.values())
+
+                check()
+        finally:
+            loop.run(stack.aclose())
+    assert seen == {"joined", "reply"}

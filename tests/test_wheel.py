@@ -43,3 +43,4 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     cases = [line.split()[1:] for line in done.stdout.partition("moderators:\n")[2].splitlines()]
     assert sorted(cases) == [["concern", "Lucía"], ["concern", "Sam"], ["urgent", "Mateo"]]
     assert done.stdout.count(">>>") == 3
+    assert "3 messages in a row were read together" in done.stdout

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,11 +62,54 @@ class Number(Detector):
         return Assessment(readings[-1].score)
 
 
+class Listener(Detector):
+    """The words "want to die" are urgent, and so is "yes" to a question about "ending it".
+
+    It fails on a text or question that holds the content of `flag`, and waits while that is "wait".
+    """
+
+    name = "listener"
+    settings_model = ToySettings
+    signals = ("crisis",)
+
+    def version(self):
+        return "1"
+
+    def read(self, texts):
+        _log(self.settings, texts)
+        self._obey_flag([text for text in texts if "want to die" in text], texts)
+        return [self._reading("want to die" in text) for text in texts]
+
+    def read_replies(self, replies):
+        _log(self.settings, [f"{reply.question} -> {reply.answer}" for reply in replies])
+        self._obey_flag(replies, [f"{reply.question} -> {reply.answer}" for reply in replies])
+        return [
+            self._reading("ending it" in reply.question and reply.answer.startswith("yes"))
+            for reply in replies
+        ]
+
+    def _reading(self, urgent):
+        score = 0.97 * self.settings.scale if urgent else 0.0
+        return Reading(score, {"crisis": score}, urgent=score >= 0.5)
+
+    def _obey_flag(self, worth_waiting, texts):
+        while (order := self._flag()) == "wait" and worth_waiting:
+            time.sleep(0.01)
+        if order and any(order in text for text in texts):
+            raise RuntimeError(texts)
+
+    def _flag(self):
+        with suppress(FileNotFoundError):
+            return self.settings.flag and self.settings.flag.read_text()
+
+
 class Deferring(Detector):
     name = "deferring"
     defers_to = "number"
+    settings_model = ToySettings
 
     def read(self, texts):
+        _log(self.settings, texts)
         return [Reading(1.0, urgent=True) for _ in texts]
 
 
@@ -256,6 +300,7 @@ class Lines(Reader):
 def register_detectors(register):
     for detector in (Number, Deferring, Unruly, Unloadable, Reviewer, Parrot, Sorter, Follower):
         register(detector)
+    register(Listener)
 
 
 @hookimpl

@@ -29,6 +29,7 @@ from monitor.store.keys import write_key_file
 from monitor.web.console.access import signed_in
 from monitor.web.console.guard import public
 from monitor.web.console.pages import VISIT
+from monitor.wording import Phrases
 
 COMMUNITY = Path(__file__).with_name("community.csv")
 WITHOUT_CONSENT = "Robin"
@@ -49,6 +50,8 @@ class Terminal(Notifier):
         heading = f"{str(alert.level).upper()} case {alert.case}"
         signs = f"{alert.name} shows signs ({', '.join(alert.indicators)})"
         _show(f"    >>> {heading}: {signs if alert.reason == 'raised' else alert.reason}")
+        if alert.context and alert.reason == "raised":
+            _show(f"        {Phrases().context('en', alert)}")
 
 
 class _TerminalPlugin:

@@ -14,7 +14,17 @@ from typing import Any
 from monitor.detection import Detector, Policy
 from monitor.errors import InputError, describe
 from monitor.learn.backbones import Backbones
-from monitor.results import Abstention, Assessment, Decision, Level, Reading, Review, Span, Window
+from monitor.results import (
+    Abstention,
+    Assessment,
+    Decision,
+    Level,
+    Reading,
+    Reply,
+    Review,
+    Span,
+    Window,
+)
 
 MAX_NAME_CHARS = 64  # of a signal or label, which keeps a message's text out of them
 MAX_SIGNALS = 256
@@ -126,6 +136,12 @@ class Runner:
         readings = detector.read(texts)
         _require(hasattr(readings, "__len__") and len(readings) == len(texts), "not one per text")
         return [_reading(reading) for reading in readings]
+
+    def read_replies(self, key: str, replies: list[Reply]) -> list[Reading | None]:
+        detector: Detector = self._plugins[key]
+        found = detector.read_replies(replies)
+        _require(hasattr(found, "__len__") and len(found) == len(replies), "not one per reply")
+        return [_reading(reading) for reading in found]
 
     def assess(self, key: str, histories: list[Sequence[Reading]]) -> list[Assessment]:
         return [_assessment(self._plugins[key].assess(readings)) for readings in histories]

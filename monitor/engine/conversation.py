@@ -3,8 +3,11 @@
 They are pure functions, so that the live service, replay and training all apply the same ones.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
+from monitor.results import ContextKind, Decision, Level, Reading, Reply
 from monitor.text import PIECE_WORDS
 
 MAX_EARLIER = 4  # messages that are joined to an arrival
@@ -12,6 +15,41 @@ ARRIVAL_WORDS = 20  # of the PIECE_WORDS in a joined text, so that earlier messa
 # Scripts without spaces, and huge words, need a limit in characters too.
 JOINED_CHARS = 400
 ARRIVAL_CHARS = 250
+MAX_GAP = timedelta(minutes=10)  # between two consecutive messages
+
+# A longer reply says enough to be read alone.
+ANSWER_WORDS = 12
+ANSWER_CHARS = 200
+QUESTION_CHARS = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """One version of a member's message, with what is needed to read it in context."""
+
+    id: int  # as `Entry.id`; an edit keeps it
+    version: int  # unique among the member's messages, and higher for a later edit
+    time: datetime | None
+    text: str | None  # None once it has expired
+    alerted: bool = False  # it was urgent, or part of a joined text that was
+    failed: frozenset[str] = frozenset()  # the detectors that failed to read it alone
+    reply: Reply | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ContextReading:
+    """An urgent reading of a joined text, or of an answer with its question. It holds no text."""
+
+    kind: ContextKind
+    arrival: int  # the id of the message whose arrival made it urgent
+    messages: tuple[int, ...]  # the member's own, oldest first; never the question
+    score: float
+    indicators: tuple[str, ...]
+    readings: Mapping[str, Reading]  # by detector
+
+    @property
+    def decision(self) -> Decision:
+        return Decision(Level.URGENT, self.score, self.messages, self.indicators)
 
 
 def joined_parts(texts: Sequence[str]) -> list[str]:
@@ -35,3 +73,51 @@ def joined_parts(texts: Sequence[str]) -> list[str]:
 def join(texts: Sequence[str]) -> str:
     """The joined text of a member's consecutive texts, oldest first. The last is the arrival."""
     return " ".join(filter(None, joined_parts(texts)))
+
+
+def run_ending_at(messages: Sequence[Utterance], end: int) -> range:
+    """The places of the consecutive messages that may be joined, up to and including `end`.
+
+    A run never holds a message that has alerted, so one statement cannot alert twice.
+    """
+    start = end + 1
+    while start > max(end - MAX_EARLIER, 0):
+        message = messages[start - 1]
+        if message.alerted or message.text is None:
+            break
+        later = messages[start].time if start <= end else None
+        if message.time and later and later - message.time > MAX_GAP:
+            break
+        start -= 1
+    return range(start, end + 1)
+
+
+def place_of(messages: Sequence[Utterance], arrival: Utterance) -> int:
+    """Where an arrival belongs among messages that are in order of time, and then of id."""
+    place = len(messages)
+    while place:  # from the end, where nearly every arrival belongs
+        other = messages[place - 1]
+        if other.time and arrival.time and other.time != arrival.time:
+            if other.time < arrival.time:
+                break
+        elif other.id < arrival.id:
+            break
+        place -= 1
+    return place
+
+
+def is_short_answer(text: str) -> bool:
+    return len(text.strip()) <= ANSWER_CHARS and 0 < len(text.split()) <= ANSWER_WORDS
+
+
+def reply_of(question: str | None, answer: str) -> Reply | None:
+    """What a detector gets for this answer, if anything.
+
+    A long question keeps its start and its end, since a title or a last line often does the asking.
+    """
+    if not (question and question.strip() and is_short_answer(answer)):
+        return None
+    if len(question) > QUESTION_CHARS:
+        half = QUESTION_CHARS // 2
+        question = f"{question[: half - 1]}\n{question[-half:]}"
+    return Reply(question, answer)

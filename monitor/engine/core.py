@@ -8,8 +8,10 @@ from typing import Self
 
 from monitor import __version__
 from monitor.config import Config
+from monitor.detection import Detector
 from monitor.engine.child import Failure
 from monitor.engine.cluster import Cluster
+from monitor.engine.conversation import ContextReading
 from monitor.engine.history import History, LastReview, advance, telling, text_key, younger
 from monitor.engine.reviews import Reviews
 from monitor.engine.worker import Guest, Worker
@@ -17,7 +19,7 @@ from monitor.errors import InputError
 from monitor.health import Health
 from monitor.learn.backbones import Backbones
 from monitor.registry import Registry
-from monitor.results import Assessment, Decision, Entry, Level, Reading, Review, Span, Window
+from monitor.results import Assessment, Decision, Entry, Level, Reading, Reply, Review, Span, Window
 
 # A batch this size takes a few seconds on two cores, which bounds an urgent message's wait.
 BATCH_MESSAGES = 256
@@ -39,6 +41,7 @@ class Step:
     reviews: Mapping[str, Review] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # plugin: reason
     urgent: Decision | None = None
+    context: ContextReading | None = None  # the reading behind `urgent`, unless it is so alone
     risk: float = 0.0  # the policy's own score, which an urgent message does not change
     decision: Decision = field(default_factory=lambda: Decision(Level.NONE, 0.0))
 
@@ -96,7 +99,7 @@ class Engine:
         """
         if research:
             config = with_whole_history(config)
-        self.settings, self._research = config.engine, research
+        self.settings, self.raises_urgent = config.engine, not research
         self._text_age = timedelta(
             days=WHOLE_HISTORY_DAYS if research else config.retention.text_days
         )
@@ -123,6 +126,9 @@ class Engine:
             self.followers |= dict.fromkeys(self.reviewers, WHOLE_HISTORY)
             self.reviewers = {}
         self._defers_to = {cls.name: cls.defers_to for cls in classes}
+        self._reply_readers = {
+            cls.name for cls in classes if cls.read_replies is not Detector.read_replies
+        }
         # With no cheap detector there is no cheap evidence to wait for.
         self._review_floor = self.settings.review_floor if self.readers else 0.0
         self.use_policy(config, registry)
@@ -213,25 +219,42 @@ class Engine:
         kept: Results = {name: r for name, r in results.items() if not isinstance(r, Failure)}
         return results if len(kept) == len(results) else self.read([text], [kept], alone=True)[0]
 
+    def read_replies(self, detector: str, replies: list[Reply]) -> list[Reading | Failure | None]:
+        """Try the replies together, then singly, so that one bad reply fails alone."""
+        if detector not in self._reply_readers:
+            return [None] * len(replies)
+        deadline = self._deadline([reply.question + reply.answer for reply in replies])
+        return self._worker.run(self.readers[detector], "read_replies", replies, deadline)
+
+    def superiors(self, detector: str) -> list[str]:
+        """The running detectors that this one defers to, directly or through another."""
+        chain = [detector]
+        while (name := self._defers_to[chain[-1]]) in self.readers and name not in chain:
+            chain.append(name)
+        return chain[1:]
+
     def mark(self, detector: str, text: str) -> list[Span]:
         """The telling words by the detector's own account, if it gives one."""
         guest = self.readers[detector]
         (spans,) = self._worker.attempt(guest, "mark", [text], self._deadline([text]))
         return [] if isinstance(spans, Failure) else list(spans)
 
-    def urgent(self, entry: Entry) -> Decision | None:
-        """Needs no plugin, so nothing that hangs or waits for a review can delay it."""
+    def urgent(self, found: Mapping[str, Reading], messages: tuple[int, ...]) -> Decision | None:
+        """The decision, if these readings of the messages are urgent.
+
+        Needs no plugin, so nothing that hangs or waits for a review can delay it.
+        """
         raised = [
             reading
-            for name, reading in entry.readings.items()
-            if reading.urgent and self._defers_to.get(name) not in entry.readings
+            for name, reading in found.items()
+            if reading.urgent and self._defers_to.get(name) not in found
         ]
-        if not raised or self._research:
+        if not raised or not self.raises_urgent:
             return None
-        shown = (*raised, *entry.readings.values())
+        shown = (*raised, *found.values())
         indicators = dict.fromkeys(name for reading in shown for name in reading.indicators)
         score = max(reading.score for reading in raised)
-        return Decision(Level.URGENT, score, (entry.id,), tuple(indicators))
+        return Decision(Level.URGENT, score, messages, tuple(indicators))
 
     def decide(self, histories: Sequence[History]) -> Iterator[Step]:
         """Step once per arrival. How arrivals are batched changes no result."""
@@ -241,7 +264,10 @@ class Engine:
             window = history.entries
             for entry in history.arrivals:
                 window = advance(window, entry, self.settings.window_messages, age)
-                pending.append((history, Step(entry, window, urgent=self.urgent(entry))))
+                step = Step(entry, window, urgent=self.urgent(entry.readings, (entry.id,)))
+                if not step.urgent and (context := history.contexts.get(entry.id)):
+                    step.urgent, step.context = context.decision, context
+                pending.append((history, step))
                 if len(pending) == STEPS_PER_CALL:
                     yield from self._finish(pending)
                     pending = []

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from monitor.communities import Community
+from monitor.engine.conversation import ContextReading
 from monitor.results import Entry, Review
 from monitor.text import normalise
 
@@ -33,6 +34,8 @@ class History:
     texts: dict[TextKey, str] = field(default_factory=dict)  # only reviews need them
     community: Community = field(default_factory=Community)
     reviewed: LastReview = field(default_factory=LastReview)  # the engine updates it
+    # The arrivals that are urgent in context, by id. Policies never see these readings.
+    contexts: Mapping[int, ContextReading] = field(default_factory=dict)
 
 
 def text_key(entry: Entry) -> TextKey:

@@ -7,6 +7,7 @@ from pathlib import Path
 from monitor.errors import InputError
 from monitor.files.cells import plain
 from monitor.files.readers import Histories, Row, histories
+from monitor.files.replies import ReplyColumns
 from monitor.files.table import Record, read_table
 from monitor.files.times import day_comes_first, read_time
 
@@ -23,9 +24,12 @@ def read_histories(path: Path) -> Histories:
 
 def message_rows(records: Callable[[], Iterable[Record]]) -> Iterator[Row]:
     """Goes through the records twice, which takes far less memory than keeping them."""
-    day_first = day_comes_first(records())
-    for record in without_look_alikes(records()):
-        yield Row(sys.intern(record.required("user")), read_time(record, day_first), record["text"])
+    replies = ReplyColumns()
+    day_first = day_comes_first(replies.survey(records()))
+    for number, record in enumerate(without_look_alikes(records()), 1):
+        user, time = sys.intern(record.required("user")), read_time(record, day_first)
+        yield Row(user, time, record["text"], *replies.link(record, number))
+    replies.warn()
 
 
 def without_look_alikes(records: Iterable[Record]) -> Iterator[Record]:

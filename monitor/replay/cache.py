@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from platformdirs import user_cache_path
 
 from monitor.config import Config
 from monitor.engine.child import Failure
+from monitor.engine.context import Subject
 from monitor.engine.core import Engine, Results
 from monitor.errors import InputError
-from monitor.results import Reading, Review, review_from
+from monitor.results import Reading, Reply, Review, review_from
 
 
 def default_cache() -> Path:
@@ -49,14 +50,14 @@ class Cache:
     def close(self) -> None:
         self._database.close()
 
-    def get(self, text: str) -> Results:
-        found = ((name, self._stored(name, text)) for name in self._readers)
+    def get(self, subject: Subject) -> Results:
+        found = ((name, self._stored(name, subject)) for name in self._readers)
         return {name: row[0] and Reading(**row[0]) for name, row in found if row}
 
-    def put(self, results: dict[str, Results]) -> None:
+    def put(self, results: Mapping[Subject, Results]) -> None:
         self._store(
-            (name, text, result)
-            for text, by_detector in results.items()
+            (name, subject, result)
+            for subject, by_detector in results.items()
             for name, result in by_detector.items()
             if not isinstance(result, Failure)
         )
@@ -68,19 +69,21 @@ class Cache:
     def keep_review(self, detector: str, key: str, review: Review) -> None:
         self._store([(detector, key, review)], " review ")
 
-    def _stored(self, detector: str, text: str, kind: str = "") -> list[Any]:
+    def _stored(self, detector: str, subject: Subject, kind: str = "") -> list[Any]:
         query = "SELECT value FROM reading WHERE key = ?"
-        rows = self._database.execute(query, (self._key(detector, text, kind),))
+        rows = self._database.execute(query, (self._key(detector, subject, kind),))
         return [json.loads(value) for (value,) in rows]
 
-    def _store(self, results: Iterable[tuple[str, str, Any]], kind: str = "") -> None:
+    def _store(self, results: Iterable[tuple[str, Subject, Any]], kind: str = "") -> None:
         rows = [
-            (self._key(name, text, kind), json.dumps(result and asdict(result)))
-            for name, text, result in results
+            (self._key(name, subject, kind), json.dumps(result and asdict(result)))
+            for name, subject, result in results
             if name in self._fingerprints
         ]
         with self._database:
             self._database.executemany("INSERT OR REPLACE INTO reading VALUES (?, ?)", rows)
 
-    def _key(self, detector: str, text: str, kind: str) -> bytes:
-        return hashlib.sha256((kind + self._fingerprints[detector] + text).encode()).digest()
+    def _key(self, detector: str, subject: Subject, kind: str) -> bytes:
+        if isinstance(subject, Reply):
+            kind, subject = " reply ", json.dumps([subject.question, subject.answer])
+        return hashlib.sha256((kind + self._fingerprints[detector] + subject).encode()).digest()

@@ -32,6 +32,9 @@ class Corpus:
         for user in sorted(self.users):
             rows = [(row.time and row.time.timestamp(), row.text) for row in self.users[user]]
             hashed.update(ascii((user, rows, self.gold and self.gold.shares[user])).encode())
+            for number, row in enumerate(self.users[user]):
+                if row.question:
+                    hashed.update(ascii((number, row.question)).encode())
         return hashed.hexdigest()
 
 
@@ -66,7 +69,7 @@ def whole_row(row: Row) -> Row:
     if row.text.isascii() and row.user.isascii():
         return row
     user, text = (s.encode("utf-8", "replace").decode() for s in (row.user, row.text))
-    return row if (user, text) == (row.user, row.text) else Row(user, row.time, text)
+    return row if (user, text) == (row.user, row.text) else replace(row, user=user, text=text)
 
 
 def load_gold(

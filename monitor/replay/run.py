@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from monitor.communities import Community
 from monitor.engine.child import Failure
+from monitor.engine.context import Conversation, read_in_context
+from monitor.engine.conversation import MAX_EARLIER, ContextReading, Utterance, reply_of
 from monitor.engine.core import Engine, Results, Step, batches, readings
 from monitor.engine.history import History, digest, text_key
 from monitor.files.readers import Row
@@ -37,6 +40,7 @@ class Outcome:
     scores: "array[float]" = field(default_factory=_numbers)
     raised: dict[int, Decision] = field(default_factory=dict)  # by message: each rise in level
     urgent: dict[int, float] = field(default_factory=dict)  # by message: its score
+    contexts: dict[int, ContextReading] = field(default_factory=dict)  # by message, if urgent so
     # Each detector's latest assessment; and what those were at the first alert.
     views: dict[str, Assessment] = field(default_factory=dict)
     views_at_alert: dict[str, Assessment] = field(default_factory=dict)
@@ -73,12 +77,14 @@ class Outcome:
 
     def add(self, step: Step) -> None:
         self.times.append(step.entry.time)
-        self.signs.append(step.entry.score)
+        self.signs.append(max(step.entry.score, step.context.score if step.context else 0.0))
         self.risks.append(step.risk)
         self.scores.append(step.decision.score)
         self.views |= {name: some[-1] for name, some in step.assessments.items()} | step.opinions
         if step.urgent:
             self.urgent[self.read] = step.urgent.score
+        if step.context:
+            self.contexts[self.read] = step.context
         if step.decision.level and step.decision.level > self.level:
             self.views_at_alert = self.views_at_alert if self.raised else dict(self.views)
             self.raised[self.read] = step.decision
@@ -90,6 +96,7 @@ class Run:
     def __init__(self, engine: Engine, community: Community, cache: Cache | None = None) -> None:
         self._engine, self._community, self._cache = engine, community, cache
         self._open: dict[str, History] = {}
+        self._latest: dict[str, list[Utterance]] = {}  # what a user's next message may be joined to
         self.by_user: dict[str, Outcome] = {}
         self.failures: Counter[str] = Counter()  # how many messages each cause affected
         self.watch: Callable[[str, Step], None] = lambda *_: None
@@ -109,17 +116,41 @@ class Run:
             self._engine.text_floor,
         )
         self.failures.update(cause for text in texts for cause in failures(results[text]))
+        digests = {text: digest(text) for text in results}
         for user, rows in users.items():
             history = self._open.setdefault(user, History((), (), {}, self._community))
             first = self.by_user.setdefault(user, Outcome(user)).read + 1
             history.arrivals = [
-                Entry(number, row.time, digest(row.text), readings(results[row.text]))
+                Entry(number, row.time, digests[row.text], readings(results[row.text]))
                 for number, row in enumerate(rows, first)
             ]
             for entry, row in zip(history.arrivals, rows, strict=True):
                 if floor is not None and entry.score >= floor:
                     history.texts[text_key(entry)] = row.text
+        self._read_in_context(users, results, progress)
         self.decide({user: self._open[user] for user in users}, progress)
+
+    def _read_in_context(
+        self, users: Mapping[str, Sequence[Row]], results: Mapping[str, Results], progress: Progress
+    ) -> None:
+        conversations = []
+        for user, rows in users.items():
+            pairs = zip(self._open[user].arrivals, rows, strict=True)
+            arrivals = [self._utterance(entry, row, results[row.text]) for entry, row in pairs]
+            conversations.append(Conversation(self._latest.get(user, ()), arrivals))
+        findings = read_in_context(
+            self._engine, conversations, self._cache, partial(progress, "reading in context")
+        )
+        for user, found in zip(users, findings, strict=True):
+            self._open[user].contexts = found.urgent
+            self._latest[user] = found.messages[-MAX_EARLIER:]
+            self.failures.update(c for own in found.failures.values() for c in failures(own))
+
+    def _utterance(self, entry: Entry, row: Row, results: Results) -> Utterance:
+        urgent = self._engine.urgent(entry.readings, (entry.id,)) is not None
+        failed = frozenset(name for name, r in results.items() if isinstance(r, Failure))
+        reply = reply_of(row.question, row.text)
+        return Utterance(entry.id, entry.id, row.time, row.text, urgent, failed, reply)
 
     def decide(self, members: Mapping[str, History], progress: Progress = lambda *_: None) -> None:
         owners = [user for user, history in members.items() for _ in history.arrivals]
@@ -151,7 +182,7 @@ class Run:
             before += size
             for user in part:
                 if self.by_user[user].read == len(users[user]):
-                    del self._open[user]
+                    del self._open[user], self._latest[user]
         return self
 
 
@@ -201,14 +232,13 @@ def read_all(
     for part in batches(unread, engine.width):
         batch = unread[part]
         read = engine.read_fully(batch, [results[text] for text in batch])
-        found = dict(zip(batch, read, strict=True))
-        results |= found
+        results.update(zip(batch, read, strict=True))
         if cache:
-            cache.put(found)
+            cache.put(dict(zip(batch, read, strict=True)))
         done += sum(map(len, batch)) + len(batch)
         progress("reading", done, total)
     return results
 
 
-def failures(results: Results) -> Iterator[str]:
+def failures(results: Mapping[str, object]) -> Iterator[str]:
     return (f"detector {n}: {r.reason}" for n, r in results.items() if isinstance(r, Failure))

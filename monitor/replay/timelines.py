@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from monitor.engine.conversation import ContextReading
 from monitor.files.gold import Gold
 from monitor.files.readers import Row
 from monitor.replay.run import Outcome
@@ -23,6 +24,11 @@ class Quote:
 class Timeline:
     outcome: Outcome
     quotes: Sequence[Quote] = ()
+
+    @property
+    def context(self) -> ContextReading | None:
+        """The reading behind the first urgent alert, unless its message is urgent alone."""
+        return self.outcome.contexts.get(min(self.outcome.urgent, default=0))
 
 
 def timelines(outcomes: Sequence[Outcome], gold: Gold | None) -> dict[str, list[Timeline]]:
@@ -49,11 +55,13 @@ def quoted(
     users: Mapping[str, Sequence[Row]],
     mark: Callable[[str], Sequence[Span]] = lambda _: (),
 ) -> dict[str, list[Timeline]]:
-    """With the messages that scored highest, up to the first alert."""
+    """With the messages that scored highest, up to the first alert, and those read together."""
 
-    def quotes(outcome: Outcome) -> list[Quote]:
+    def quotes(timeline: Timeline) -> list[Quote]:
+        outcome, parts = timeline.outcome, timeline.context.messages if timeline.context else ()
         best = sorted(range(outcome.at_message), key=outcome.signs.__getitem__)[-MOST_QUOTES:]
-        texts = {place + 1: users[outcome.user][place].text for place in sorted(best)}
+        numbers = sorted({*(place + 1 for place in best), *parts})
+        texts = {number: users[outcome.user][number - 1].text for number in numbers}
         return [Quote(number, marked(text, mark(text))) for number, text in texts.items()]
 
-    return {k: [replace(t, quotes=quotes(t.outcome)) for t in some] for k, some in shown.items()}
+    return {k: [replace(t, quotes=quotes(t)) for t in some] for k, some in shown.items()}

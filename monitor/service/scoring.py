@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from monitor.config import Config
+from monitor.engine.context import read_in_context
 from monitor.engine.core import BATCH_MESSAGES, Engine, Results, readings
 from monitor.engine.marks import telling_words
-from monitor.results import Entry
-from monitor.store import queue, turns
+from monitor.store import conversations, queue, turns
 from monitor.store.database import Store
 from monitor.store.routes import Alerting
 
@@ -68,15 +68,26 @@ class Scorer:
         final = await self._in_thread(lambda: list(map(engine.retry, texts, first)))
         if final != first:
             await self._raise_urgent(rows, final)
-        results = dict(zip(rows, final, strict=True))
-        await self._store.run(queue.save_readings, results, engine.fingerprint(*engine.readers))
+        await self._read_in_context(dict(zip(rows, final, strict=True)))
         return True
+
+    async def _read_in_context(self, results: dict[int, Results]) -> None:
+        """The rows leave the queue only after this, so a crash cannot skip it."""
+        engine = self._engine
+        batch = await self._store.run(conversations.load, results, engine.readers)
+        findings = await self._in_thread(lambda: read_in_context(engine, batch.conversations))
+        fingerprint = engine.fingerprint(*engine.readers)
+        await self._store.run(
+            conversations.save, results, fingerprint, batch, findings, self._alerting
+        )
+        if any(found.urgent for found in findings):
+            self._alerted.set()
 
     async def _raise_urgent(self, rows: list[int], results: list[Results]) -> None:
         decisions = {
             row: decision
             for row, result in zip(rows, results, strict=True)
-            if (decision := self._engine.urgent(Entry(row, None, "", readings(result))))
+            if (decision := self._engine.urgent(readings(result), messages=()))
         }
         if decisions:
             await self._store.run(queue.raise_urgent, decisions, self._alerting)

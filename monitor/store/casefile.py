@@ -7,11 +7,14 @@ from datetime import datetime
 from typing import Any
 
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
+from monitor.engine.conversation import ContextReading
 from monitor.engine.core import readings
 from monitor.moderation import Moderator
 from monitor.results import Reading
 from monitor.store import accounts, audit, listing, routes, states
+from monitor.store.contexts import completed_by, context_of
 from monitor.store.database import Transaction
 from monitor.store.members import Identity
 from monitor.store.queue import results_of, text_of
@@ -29,6 +32,7 @@ class Point:
     risk: float | None
     urgent: bool
     readings: Mapping[str, Reading]
+    in_context: Mapping[str, Reading]  # the urgent reading that it completed, if any
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Evidence:
     text: str | None  # None once retention has taken it
     marks: list[tuple[int, int]]
     link: str | None
+    id: int  # as `ContextReading.messages` names it
+    context: ContextReading | None  # the urgent reading that it was part of
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,6 @@ def casefile(tx: Transaction, me: Moderator, case_id: int) -> CaseFile:
     theirs = theirs.order_by(col(StoredMessage.time).desc(), col(StoredMessage.id).desc())
     # Or a moderator could see anyone's scores by reporting one of their messages.
     history = tx.session.exec(theirs.limit(0 if details.only_reported else HISTORY_MESSAGES)).all()
-    behind = tx.session.exec(theirs.where(StoredMessage.case_id == case.id).limit(MOST_EVIDENCE))
     unread = select(Unread.kind).where(
         Unread.member_id == case.member_id, Unread.received_at <= until
     )
@@ -87,7 +92,7 @@ def casefile(tx: Transaction, me: Moderator, case_id: int) -> CaseFile:
         follow_up_at=case.follow_up_at,
         reminded=case.reminded,
         history=[_point(tx, row) for row in reversed(history)],
-        evidence=[_evidence(tx, row) for row in behind.all()],
+        evidence=_latest_evidence(tx, theirs.where(StoredMessage.case_id == case.id)),
         reviews={} if details.only_reported else details.reviews,
         reports=details.reports,
         unread=Counter(tx.session.exec(unread)),
@@ -119,10 +124,21 @@ def events(tx: Transaction, case: Case) -> list[Event]:
 
 def _point(tx: Transaction, row: StoredMessage) -> Point:
     risk = tx.keys.open(row.decision, row.key)["score"] if row.decision else None
-    return Point(row.time, risk, row.raised_urgent, readings(results_of(tx, row)))
+    in_context = context.readings if (context := completed_by(tx, row)) else {}
+    return Point(row.time, risk, row.raised_urgent, readings(results_of(tx, row)), in_context)
+
+
+def _latest_evidence(tx: Transaction, behind: SelectOfScalar[StoredMessage]) -> list[Evidence]:
+    """The limit never parts messages that were read together."""
+    latest = [_evidence(tx, row) for row in tx.session.exec(behind.limit(MOST_EVIDENCE)).all()]
+    parts = {part for item in latest if item.context for part in item.context.messages}
+    if cut_off := parts - {item.id for item in latest}:
+        rows = tx.session.exec(behind.where(col(StoredMessage.origin).in_(cut_off))).all()
+        latest += [_evidence(tx, row) for row in rows]
+    return latest
 
 
 def _evidence(tx: Transaction, row: StoredMessage) -> Evidence:
     marks = tx.keys.open(row.marks, row.key) if row.marks else []
     link = tx.keys.open(row.details, row.key)["link"]
-    return Evidence(_point(tx, row), text_of(tx, row), marks, link)
+    return Evidence(_point(tx, row), text_of(tx, row), marks, link, row.origin, context_of(tx, row))

@@ -11,6 +11,7 @@ from monitor.communities import Community
 from monitor.moderation import Alert
 from monitor.results import Decision, Level, Review
 from monitor.store import escalation, members, outbox, states
+from monitor.store.contexts import completed_by, with_context
 from monitor.store.database import Transaction
 from monitor.store.routes import Alerting, Routes
 from monitor.store.tables import Case, Member, StoredMessage
@@ -56,6 +57,7 @@ def raise_case(tx: Transaction, row: StoredMessage, decision: Decision, alerting
         time=linked.time,
         repeat=repeat,
     )
+    alert = with_context(tx, alert, None if concern else completed_by(tx, row))
     _announce(tx, case, alert, due, alerting, digest=concern and community.digest_at is not None)
 
 
@@ -82,6 +84,7 @@ def report(
         row.case_id = case.id
     states.log(tx, case, "reported")
     alert = replace(states.as_alert(tx, case), link=link, reason="reported")
+    alert = with_context(tx, alert, None)
     _announce(tx, case, alert, tx.now, alerting, digest=False)
 
 

@@ -1,11 +1,14 @@
 """A member's own copy of what is kept about them."""
 
+from dataclasses import asdict
 from typing import Any
 
 from sqlmodel import col, select
 
+from monitor.engine.conversation import ContextReading
 from monitor.results import Level
 from monitor.store import casefile, members, states
+from monitor.store.contexts import context_of
 from monitor.store.database import Transaction
 from monitor.store.queue import text_of
 from monitor.store.tables import Audit, Case, StoredMessage, Unread
@@ -41,7 +44,12 @@ def _message(tx: Transaction, row: StoredMessage) -> dict[str, Any]:
         "link": tx.keys.open(row.details, row.key)["link"],
         "scores": tx.keys.open(row.readings, row.key) if row.readings else None,
         "risk": tx.keys.open(row.decision, row.key)["score"] if row.decision else None,
-    }
+    } | ({"context": _context(context)} if (context := context_of(tx, row)) else {})
+
+
+def _context(context: ContextReading) -> dict[str, Any]:
+    scores = {name: asdict(reading) for name, reading in context.readings.items()}
+    return {"kind": context.kind, "parts": len(context.messages), "scores": scores}
 
 
 def _case(tx: Transaction, case: Case) -> dict[str, Any]:

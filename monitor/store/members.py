@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from sqlmodel import col, delete, select, update
 
 from monitor.communities import Language
+from monitor.engine.conversation import is_short_answer
 from monitor.errors import InputError
 from monitor.platforms import Message, Wishes
 from monitor.store.database import Transaction
+from monitor.store.questions import link_answers
 from monitor.store.tables import Case, Member, Memo, Posted, StoredMessage, Unread
 
 
@@ -68,6 +70,7 @@ def submit(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: t
     known = {m.key: m for m in tx.session.exec(select(Member).where(col(Member.key).in_(writers)))}
     latest = _latest_versions(tx, [message for message, _ in messages])
     accepted = 0
+    answers: list[tuple[StoredMessage, bytes]] = []
     for writer, (message, digest) in zip(writers, messages, strict=True):
         member = known.get(writer)
         if not message.consent and (member is None or member.opted_in_at is None):
@@ -83,15 +86,26 @@ def submit(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: t
             row = Unread(key=key, member_id=member.id, kind=message.unread, received_at=tx.now)
             tx.session.merge(row)
         if message.text or message.edited or not message.unread:
-            _store(tx, member, message, digest, text_age, latest)
+            stored = _store(tx, member, message, digest, text_age, latest)
+            if stored and (question := _question_key(tx, message, stored)):
+                answers.append((stored, question))
     tx.session.flush()
     for version in latest.values():
         version.origin = version.origin or version.id
+    link_answers(tx, answers)
     return accepted
 
 
 def _key(tx: Transaction, message: Message) -> bytes:
     return tx.keys.lookup("message", message.community, message.id)
+
+
+def _question_key(tx: Transaction, message: Message, row: StoredMessage) -> bytes | None:
+    """The key of the message that this one replies to, if this one is a short answer."""
+    if not is_short_answer(message.text):
+        return None
+    reply_to = tx.keys.open(row.details, row.key).get("reply_to")
+    return tx.keys.lookup("message", message.community, reply_to) if reply_to else None
 
 
 def _latest_versions(tx: Transaction, messages: Sequence[Message]) -> dict[bytes, StoredMessage]:
@@ -133,8 +147,10 @@ def _store(
     digest: str,
     text_age: timedelta,
     latest: dict[bytes, StoredMessage],
-) -> None:
+) -> StoredMessage | None:
+    """Returns the new row, or None if there is nothing new to store."""
     key = _key(tx, message)
+    last = latest.get(key)
     row = StoredMessage(
         origin=0,  # its own id, once it has one
         key=key,
@@ -146,28 +162,44 @@ def _store(
         expires_at=tx.now + timedelta(hours=message.keep_hours) if message.keep_hours else None,
         text_hash=tx.keys.lookup("text", message.community, message.id, message.text),
         text=tx.keys.seal(message.text, key),
-        details=tx.keys.seal({"id": message.id, "link": message.link, "digest": digest}, key),
+        details=tx.keys.seal(_details(tx, message, digest, last), key),
     )
-    if last := latest.get(key):
+    if last:
         if last.member_id != member.id:
             raise InputError("an id is already used by another user's message in this community")
         outdated = last.edited_at and (not message.edited or message.edited < last.edited_at)
         if outdated or last.text_hash == row.text_hash:
-            return
+            return None
         tx.session.flush()  # the last version may have come in this very batch
         row.origin = last.origin = last.origin or last.id
         row.time = last.time
         row.expires_at = last.expires_at or row.expires_at
         row.raised_urgent, row.case_id = last.raised_urgent, last.case_id
+        row.context = last.context
         row.unmarked = row.case_id is not None
     elif message.edited:
         # A mere reaction can arrive as an edit. It must not bring in what was written before
         # consent, or bring back what retention took.
         fresh = message.text and tx.now - row.time <= text_age
         if not (fresh and _after_consent(member, row.time)):
-            return
+            return None
     tx.session.add(row)
     latest[key] = row
+    return row
+
+
+def _details(
+    tx: Transaction, message: Message, digest: str, last: StoredMessage | None
+) -> dict[str, Any]:
+    details = {"id": message.id, "link": message.link, "digest": digest}
+    # An edit need not say again what the message replies to.
+    replied_to = tx.keys.open(last.details, last.key).get("reply_to") if last else None
+    if reply_to := message.reply_to or replied_to:
+        details["reply_to"] = reply_to
+    # The HTTP API has no field for the time of an edit, so a later `time` is taken as that.
+    if last and not message.edited and message.time and message.time > last.time:
+        details["changed"] = min(message.time, tx.now).isoformat()
+    return details
 
 
 def erase_member(tx: Transaction, community: str, user: str) -> bool:

@@ -17,7 +17,18 @@ from monitor.store.tables import Case, Outgoing, Posted
 LONGEST_PAUSE_SECONDS = 60  # an alert is never given up, and must leave soon after an outage
 DIGEST_CASES = 20  # in one message
 Kind = Literal["alert", "digest", "safety_net"]
-_KEPT = ("case", "community", "user", "name", "indicators", "link", "repeat", "reason")
+_KEPT = (
+    "case",
+    "community",
+    "user",
+    "name",
+    "indicators",
+    "link",
+    "repeat",
+    "reason",
+    "context",
+    "parts",
+)
 
 
 @dataclass(frozen=True)
@@ -146,6 +157,7 @@ def opened(tx: Transaction, row: Outgoing) -> Alert:
     fields.update(
         level=Level(row.level),
         indicators=tuple(fields["indicators"]),
+        parts=tuple(fields.get("parts", ())),  # one queued by an earlier release has none
         time=datetime.fromisoformat(fields["time"]),
         count=row.count,
     )

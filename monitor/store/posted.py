@@ -48,7 +48,7 @@ def _update(tx: Transaction, row: Posted) -> Update:
         return Update(row.id, receipt, states.erased(number, community, row.due_at or tx.now))
     alert = states.as_alert(tx, tx.session.get_one(Case, row.case_id))
     if alert.status == "resolved":
-        alert = replace(alert, user="", name="", link=None, indicators=())
+        alert = replace(alert, user="", name="", link=None, indicators=(), context=None, parts=())
     return Update(row.id, receipt, alert)
 
 

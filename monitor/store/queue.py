@@ -1,7 +1,7 @@
 """The queue of messages to read. Erased rows drop out at each commit."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -93,21 +93,26 @@ def _one_batch(jobs: list[Job], most: int) -> list[Job]:
 
 
 def raise_urgent(tx: Transaction, decisions: Mapping[int, Decision], alerting: Alerting) -> None:
-    """Open or raise cases for urgent rows. A message does so once, however often it is edited."""
+    """Open or raise cases for urgent rows. A message does so once, however often it is edited.
+
+    A decision that names no messages stands for its row alone.
+    """
     for row in rows_of(tx, decisions):
         if not row.raised_urgent:
             raised = update(Row).where(col(Row.origin) == row.origin).values(raised_urgent=True)
             tx.session.exec(raised)
-            decision = replace(decisions[row.id], messages=(row.origin,))
-            raise_case(tx, row, decision, alerting)
+            raise_case(tx, row, decisions[row.id], alerting)
 
 
-def save_readings(tx: Transaction, results: Mapping[int, Results], fingerprint: str) -> None:
+def save_readings(
+    tx: Transaction, results: Mapping[int, Results], fingerprint: str, failed: Collection[int]
+) -> None:
+    """`failed` are the rows whose reading in context failed, which are retried too."""
     for row in rows_of(tx, results):
         row.readings = _sealed(tx, row, results[row.id])
         row.fingerprint = row.fingerprint or fingerprint
         row.stage, row.retry_at = Stage.READ, None
-        if _failed(results[row.id]):
+        if _failed(results[row.id]) or row.id in failed:
             retry_later(tx, row)
 
 

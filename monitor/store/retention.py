@@ -9,10 +9,12 @@ from monitor.store.database import Transaction
 from monitor.store.queue import DECIDED
 from monitor.store.tables import Audit, Case, Member, Outgoing, Pass, Posted, Unread
 from monitor.store.tables import StoredMessage as Row
+from monitor.store.versions import drop_replaced
 
 
 def expire(tx: Transaction, retention: Retention) -> None:
     """Spares an unscored message, an unsent alert, and an open case with the messages behind it."""
+    drop_replaced(tx)  # any that was kept for an answer which has been erased since
     text_limit = tx.now - timedelta(days=retention.text_days)
     reading_limit = tx.now - timedelta(days=retention.reading_days)
     open_cases = select(Case.id).where(Case.status != "resolved")

@@ -10,6 +10,7 @@ from sqlmodel import col, select, update
 from monitor.moderation import Alert, CaseError, Moderator, Status, Verdict
 from monitor.results import Level
 from monitor.store import accounts
+from monitor.store.contexts import completed_by, with_context
 from monitor.store.database import Transaction
 from monitor.store.members import Identity, identity
 from monitor.store.tables import Case, CaseEvent, Member, Posted, StoredMessage
@@ -105,7 +106,7 @@ def as_alert(tx: Transaction, case: Case) -> Alert:
     person, reports = who(tx, case), details(tx, case).reports
     behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
     gravest = (col(StoredMessage.raised_urgent).desc(), col(StoredMessage.time).desc())
-    row = tx.session.exec(behind.order_by(*gravest).limit(1)).first()
+    row = tx.session.exec(behind.order_by(*gravest, col(StoredMessage.id).desc()).limit(1)).first()
     link = tx.keys.open(row.details, row.key)["link"] if row else None
     name = display_name(person)
     alert = Alert(
@@ -118,7 +119,7 @@ def as_alert(tx: Transaction, case: Case) -> Alert:
         link=link or next(reversed(reports), None),
         time=row.time if row else case.opened_at,
     )
-    return current(tx, case, alert)
+    return current(tx, case, with_context(tx, alert, completed_by(tx, row) if row else None))
 
 
 def erased(number: int, community: str, now: datetime) -> Alert:

@@ -7,6 +7,7 @@ from sqlmodel import col, select
 from monitor.moderation import Verdict
 from monitor.results import Level
 from monitor.store import casework, states
+from monitor.store.contexts import context_of
 from monitor.store.database import Transaction
 from monitor.store.tables import Case, StoredMessage
 
@@ -29,12 +30,23 @@ def detail(tx: Transaction, case_id: int) -> dict[str, Any] | None:
     if case is None:
         return None
     behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
-    rows = tx.session.exec(behind.order_by(col(StoredMessage.time), col(StoredMessage.origin)))
-    ids = [tx.keys.open(row.details, row.key)["id"] for row in rows]
+    behind = behind.order_by(col(StoredMessage.time), col(StoredMessage.origin))
+    rows = tx.session.exec(behind).all()
+    ids = {row.origin: tx.keys.open(row.details, row.key)["id"] for row in rows}
+    contexts = {own.arrival: own for row in rows if (own := context_of(tx, row))}
     return _summary(tx, case) | {
         "verdict": case.verdict,
         "indicators": states.indicators(tx, case),
-        "messages": list(dict.fromkeys(ids)),
+        "messages": list(ids.values()),
+        "contexts": [
+            {
+                "kind": context.kind,
+                "messages": [ids[origin] for origin in context.messages if origin in ids],
+                "score": context.score,
+                "indicators": context.indicators,
+            }
+            for context in contexts.values()
+        ],
         "reviews": states.details(tx, case).reviews,
     }
 

@@ -136,7 +136,7 @@ class StoredMessage(SQLModel, table=True):
     expires_at: datetime | None = Field(default=None, index=True)  # by its platform's terms
     text_hash: bytes
     text: bytes | None  # None once retention has taken it
-    details: bytes  # platform id, link, digest
+    details: bytes  # platform id, link, digest, the id that it replies to, an edit's time
     readings: bytes | None = None
     decision: bytes | None = None
     fingerprint: str = ""  # of the detectors that read it
@@ -149,6 +149,10 @@ class StoredMessage(SQLModel, table=True):
     )
     marks: bytes | None = None  # where its telling words are
     unmarked: bool = _flag(index=True)  # it is behind a case, and they have yet to be found
+    context: bytes | None = None  # the urgent reading in context that it was part of
+    # The version of the question that this answer has yet to be read with. It is no foreign key:
+    # ids are never reused, so one that finds no row means that the question has been erased.
+    question_id: int | None = Field(default=None, index=True, sa_type=_LONG)
 
 
 class Outgoing(SQLModel, table=True):

@@ -4,18 +4,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 
 from sqlalchemy import bindparam
-from sqlmodel import col, delete, func, select
+from sqlmodel import col, select
 
 from monitor.engine.core import Step, readings
 from monitor.engine.history import History, LastReview, text_key
 from monitor.results import Entry, Level, review_from
 from monitor.store.cases import observe, raise_case
+from monitor.store.contexts import completed_by
 from monitor.store.database import Transaction
 from monitor.store.members import identity
 from monitor.store.queue import DECIDED, Sealed, Version, results_of, retry_later, rows_of, text_of
 from monitor.store.routes import Alerting
 from monitor.store.tables import Case, Member, Stage
 from monitor.store.tables import StoredMessage as Row
+from monitor.store.versions import drop_replaced
 
 # Built once, which takes longer than running it.
 _NEWEST_DECIDED = (
@@ -65,6 +67,7 @@ def undecided(
             [entries[row.id] for row in past],
             [entries[max(row.id, newest.get(row.origin, 0))] for row in arrivals],
             reviewed=_last_review(tx, member),
+            contexts={row.origin: own for row in arrivals if (own := completed_by(tx, row))},
         )
         versions: list[Sealed] = [*past, *arrivals]
         wanted = [version for version in versions if is_telling(entries[version.id])]
@@ -122,13 +125,7 @@ def _save_decision(tx: Transaction, row: Row, step: Step, alerting: Alerting) ->
     if step.decision.level is Level.CONCERN:
         raise_case(tx, row, step.decision, alerting)
     if row.origin != row.id or row.attempts:
-        _drop_old_versions(tx, row.origin)
-
-
-def _drop_old_versions(tx: Transaction, origin: int) -> None:
-    decided = (col(Row.origin) == origin) & DECIDED
-    newest = tx.session.exec(select(func.max(Row.id)).where(decided)).one()
-    tx.session.exec(delete(Row).where(decided, col(Row.id) < newest, col(Row.retry_at).is_(None)))
+        drop_replaced(tx, row.origin)
 
 
 def _members(tx: Transaction, ids: Collection[int]) -> dict[int, Member]:

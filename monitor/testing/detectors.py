@@ -2,7 +2,9 @@ from functools import partial
 
 from monitor.detection import Detector, Settings
 from monitor.engine.child import Runner
+from monitor.engine.conversation import ANSWER_CHARS, QUESTION_CHARS
 from monitor.learn.backbones import Backbones
+from monitor.results import Reading, Reply
 from monitor.testing.rules import alike, require, rule
 from monitor.text import MAX_TEXT_CHARS
 
@@ -25,6 +27,13 @@ EMPTY = [
     "你好",
 ]
 HUGE = [("We walked along the river and talked. " * 3000)[:MAX_TEXT_CHARS], "a" * MAX_TEXT_CHARS]
+REPLIES = [
+    Reply("Are you coming on Saturday?", "yes"),
+    Reply("are you thinking about ending it", "yes"),
+    Reply("are you thinking about ending it", "no, nothing like that"),
+    Reply("¿Has pensado en quitarte la vida?", "sí, cada noche"),
+    Reply("Are you coming on Saturday?", "yes"),
+]
 
 
 def check_detector(cls: type[Detector], settings: Settings, backbones: Backbones) -> None:
@@ -57,7 +66,7 @@ def check_detector(cls: type[Detector], settings: Settings, backbones: Backbones
         "batch independence: a reading depends on the other texts, or on those before",
     )
     readings = [reading for reading in together + odd if reading]
-    shown = {name for reading in readings for name in reading.signals}
+    shown = {name for reading in readings + _check_replies(runner) for name in reading.signals}
     require(not cls.signals or shown <= {*cls.signals}, "it gives signals that `signals` lacks")
     histories = [readings[:end] for end in range(1, len(readings) + 1)]
     with rule("range of assessments"):
@@ -66,6 +75,28 @@ def check_detector(cls: type[Detector], settings: Settings, backbones: Backbones
     require(
         alike(found[: len(again)], again), "determinism: the same readings are assessed differently"
     )
+
+
+def _check_replies(runner: Runner) -> list[Reading]:
+    """Returns the readings, whose signals are checked with the others."""
+    read = partial(runner.read_replies, "one")
+    with rule("range of replies"):
+        together = read(REPLIES)
+    with rule("empty reply"):
+        read([Reply(question, answer) for question in EMPTY for answer in ("yes", *EMPTY)])
+        require(read([]) == [], "no replies must give no readings")
+    with rule("huge reply"):
+        read([Reply(text[:QUESTION_CHARS], "a" * ANSWER_CHARS) for text in HUGE])
+    require(
+        alike(together, runner.read_replies("other", REPLIES)),
+        "determinism: the same replies read differently",
+    )
+    require(
+        alike(together, [read([reply])[0] for reply in REPLIES])
+        and alike(together[::-1], read(REPLIES[::-1])),
+        "batch independence: a reply's reading depends on the other replies, or on those before",
+    )
+    return [reading for reading in together if reading]
 
 
 def _check_reviews(runner: Runner) -> None:

@@ -56,6 +56,7 @@ class Item(BaseModel):
     link: str | None = Field(default=None, max_length=1024, pattern=r"^https?://\S+$")
     unread: Media | None = None
     keep_hours: int | None = Field(default=None, ge=1, le=100_000)
+    reply_to: Annotated[Name | None, BeforeValidator(lambda v: None if v == "" else v)] = None
 
     @field_validator("time")
     @classmethod

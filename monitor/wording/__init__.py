@@ -43,6 +43,12 @@ class Phrases:
         names = dict.fromkeys(self.find(language, f"indicator.{name}", name) for name in indicators)
         return ", ".join(list(names)[:MOST_INDICATORS]) or self(language, "indicator.general")
 
+    def context(self, language: Language, alert: Alert) -> str:
+        """A sentence on how the message was read; empty if it is urgent alone."""
+        if alert.context is None:
+            return ""
+        return self(language, f"context.{alert.context}", count=len(alert.parts))
+
     def heading(self, language: Language, alert: Alert) -> str:
         again = alert.repeat and alert.reason == "raised" and alert.level is Level.URGENT
         kind = "again" if again else str(alert.level)

@@ -73,7 +73,8 @@ class AppriseNotifier(Notifier):
             # So that a name cannot call everyone in Slack or Discord.
             who = who.replace("@", "@\u200b").replace("<", "<\u200b")
             reason = say.find(language, f"reason.{alert.reason}", "")
-            lines += [reason, who, say.signs(language, alert.indicators), alert.link]
+            lines += [reason, who, say.signs(language, alert.indicators)]
+            lines += [say.context(language, alert), *dict.fromkeys([*alert.parts, alert.link])]
         return [line for line in lines if line]
 
     async def _notify(self, alert: Alert, title: str, lines: list[str]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from monitor import InputError, Reader, Row
 from monitor.files.plain import message_rows
+from monitor.files.replies import ID_COLUMNS, REPLY_COLUMN
 from monitor.files.table import Record, column_name, renamed
 from monitor_readers.parsing import MAX_LINE_BYTES, files_in, head, parsed, whole
 
@@ -32,6 +33,10 @@ def _record(item: Any, path: Path, number: int, unit: str, user: str = "") -> Re
             raise record.error(f"{name} is a list or an object, and should be text")
         # pandas leaves NaN for an empty message. It stays a message, as it does in its round.
         if value is not None and not (isinstance(value, float) and math.isnan(value)):
+            record.cells[name] = str(value)
+    for name in (*ID_COLUMNS, REPLY_COLUMN):
+        # An object is no id, and NaN is an empty cell.
+        if isinstance(value := fields.get(name), str | int | float) and str(value) != "nan":
             record.cells[name] = str(value)
     record.cells["text"] = "\n".join(record.cells.get(name, "") for name in ("title", "text"))
     return record

@@ -4,6 +4,7 @@ import html
 import json
 import sys
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -85,5 +86,15 @@ def _row(item: dict[str, Any], subreddits: set[str]) -> Row | str:
         return "deleted or removed"
     if author == "AutoModerator":
         return "by AutoModerator"
-    time = read_time(Record(Path(), 0, {"time": str(item["created_utc"])}))
-    return Row(sys.intern(author), time, html.unescape("\n".join(filter(None, parts))).strip())
+    text = html.unescape("\n".join(filter(None, parts))).strip()
+    name = item.get("name") or ("id" in item and f"t{1 if 'body' in item else 3}_{item['id']}")
+    try:
+        edited = _time(item["edited"]) if item.get("edited") else None
+    except InputError:  # old dumps say only `true`, so nobody knows which text a reply answered
+        name = edited = None
+    own, parent = (str(value) if value else None for value in (name, item.get("parent_id")))
+    return Row(sys.intern(author), _time(item["created_utc"]), text, own, parent, edited)
+
+
+def _time(value: object) -> datetime | None:
+    return read_time(Record(Path(), 0, {"time": str(value)}))

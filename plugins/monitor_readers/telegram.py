@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,24 @@ def _listed(value: Any, path: Path) -> list[dict[str, Any]]:
     return value
 
 
+def _time(message: dict[str, Any], key: str, path: Path, number: int) -> datetime | None:
+    """The plain key holds the exporter's local time, so it serves only in old files."""
+    value = str(message.get(f"{key}_unixtime") or message.get(key) or "")
+    if key == "edited" and value.startswith(("0", "1970")):  # old files say "never" so
+        return None
+    return read_time(Record(path, number, {"time": value}, "message"))
+
+
+def _ids(message: dict[str, Any], chat: int) -> tuple[str | None, str | None]:
+    """Its own, and that of the message which it replies to. Each chat counts from 1.
+
+    A topic's messages reply to the notice that opened it, which is skipped like any other.
+    """
+    own = message.get("id")
+    parent = None if "reply_to_peer_id" in message else message.get("reply_to_message_id")
+    return f"{chat}:{own}" if own else None, f"{chat}:{parent}" if parent else None
+
+
 class TelegramExport(Reader):
     """Telegram Desktop's JSON: one chat, or the groups of a whole account."""
 
@@ -53,7 +72,7 @@ class TelegramExport(Reader):
 
     def read(self, path: Path) -> Iterator[Row]:
         path = self._file(path)
-        for chat in self._chats(parsed(_mended(whole(path)), path), path):
+        for place, chat in enumerate(self._chats(parsed(_mended(whole(path)), path), path)):
             for number, message in enumerate(_listed(chat.get("messages", []), path), 1):
                 user, text = str(message.get("from_id") or ""), _flat(message.get("text")).strip()
                 if message.get("type") in ("service", "unsupported"):
@@ -65,11 +84,8 @@ class TelegramExport(Reader):
                 elif not text:
                     self.skipped["without text"] += 1
                 else:
-                    # `date` is the exporter's local time, so it serves only in old files.
-                    time = str(message.get("date_unixtime") or message.get("date") or "")
-                    yield Row(
-                        user, read_time(Record(path, number, {"time": time}, "message")), text
-                    )
+                    time, edited = (_time(message, key, path, number) for key in ("date", "edited"))
+                    yield Row(user, time, text, *_ids(message, place), edited)
 
     def _file(self, path: Path) -> Path:
         return path / "result.json" if path.is_dir() else path

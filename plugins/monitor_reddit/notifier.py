@@ -44,7 +44,9 @@ class RedditNotifier(Notifier):
                 )
                 return None
             steps = "\n".join(f"- {step}" for step in say.find(language, f"steps.{alert.level}"))
-            parts = (heading, reason, alert.link, say(language, "claim"), alert.console, steps)
+            # Only one message is linked, as members were told. The console has the other parts.
+            about = (say.context(language, alert), alert.link)
+            parts = (heading, reason, *about, say(language, "claim"), alert.console, steps)
             return await self._discuss(subreddit, heading, "\n\n".join(filter(None, parts)))
         except RefusedError as error:
             mend = await self._api.lacking(subreddit) or ""

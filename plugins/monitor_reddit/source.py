@@ -94,7 +94,7 @@ class RedditSource(Source):
             if oldest < since or not (after := page["after"]):
                 break
         new = [thing for thing in things if float(thing["created_utc"]) >= since]
-        await self._submit(community, new)
+        await self._submit(community, await self._parents(community, new, done) + new)
         if oldest > done and len(things) >= DEPTH:
             first, last = (
                 f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M}" for t in (done, oldest)
@@ -112,16 +112,36 @@ class RedditSource(Source):
         if messages := [as_message(community, thing) for thing in ordered if not is_gone(thing)]:
             await self.host.submit(messages)
 
+    async def _parents(self, community: str, things: list[Thing], done: float) -> list[Thing]:
+        """The kept messages that new comments reply to, as they are now.
+
+        A reply is read with its parent, whose edit or deletion cannot wait for `_mirror`.
+        """
+        unseen = [thing for thing in things if float(thing["created_utc"]) >= int(done)]
+        parents = {thing["parent_id"] for thing in unseen if thing.get("parent_id")}
+        if not parents:
+            return []
+        kept = [name for name in await self.host.kept_messages(community) if name in parents]
+        found = []
+        for start in range(0, len(kept), PAGE):
+            found += await self._fetch_again(community, kept[start : start + PAGE])
+        return found
+
+    async def _fetch_again(self, community: str, names: list[str]) -> list[Thing]:
+        """Returns those of these kept messages that still exist, and erases the others."""
+        listing = await self._api.get("api/info", id=",".join(names))
+        found = [c["data"] for c in listing["data"]["children"] if not is_gone(c["data"])]
+        for name in set(names) - {thing["name"] for thing in found}:
+            await self.host.erase_message(community, name)
+        return found
+
     async def _mirror(self, community: str) -> None:
         """Nothing announces an edit or a deletion, so what is kept is asked for again in turn."""
         rounds = self._rounds[community]
         rounds.messages = rounds.messages or await self.host.kept_messages(community)
         if some := rounds.messages[-PAGE:]:
-            listing = await self._api.get("api/info", id=",".join(some))
-            found = [child["data"] for child in listing["data"]["children"]]
-            for name in set(some) - {thing["name"] for thing in found if not is_gone(thing)}:
-                await self.host.erase_message(community, name)
-            await self.host.amend([as_message(community, t) for t in found if not is_gone(t)])
+            found = await self._fetch_again(community, some)
+            await self.host.amend([as_message(community, thing) for thing in found])
             del rounds.messages[-PAGE:]
         rounds.members = rounds.members or await self.host.consenting(community)
         if rounds.members:

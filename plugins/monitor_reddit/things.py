@@ -35,8 +35,18 @@ def as_message(community: str, thing: Thing) -> Message:
         user=thing["author"].lower(),  # a name is never given to another account
         text=text.strip(),
         time=datetime.fromtimestamp(float(thing["created_utc"]), UTC),
+        edited=_edited(thing),
         name=f"u/{thing['author']}",
         link=f"https://www.reddit.com/comments/{link}",  # a permalink would quote the title
         unordered=True,
         keep_hours=KEEP_HOURS,
+        reply_to=thing.get("parent_id"),  # the `name` of a comment, or of the post
     )
+
+
+def _edited(thing: Thing) -> datetime | None:
+    """Reddit gives a time, or false; or true, for an edit that is years old."""
+    edited = thing.get("edited")
+    if not edited or isinstance(edited, bool):
+        return None
+    return datetime.fromtimestamp(float(edited), UTC)

@@ -43,6 +43,19 @@ def own_words(message: Message, unknown_blocks: Counter[str]) -> str:
     return "\n".join(filter(None, parts))
 
 
+def replied_to(message: Message) -> int | None:
+    """The number of the message in the same chat that the member chose to reply to.
+
+    A reply to another chat or topic comes as `external_reply`, and is left out.
+    """
+    parent = message.reply_to_message
+    if parent is None or parent.chat.id != message.chat.id:
+        return None
+    # In a forum, a message that replies to nothing "replies" to the one that opened its topic.
+    opens_topic = message.is_topic_message and parent.message_id == message.message_thread_id
+    return None if opens_topic or parent.forum_topic_created else parent.message_id
+
+
 def _lines(block: Any, unknown: Counter[str]) -> list[str]:
     if isinstance(block, list):
         return [line for item in block for line in _lines(item, unknown)]

@@ -54,6 +54,7 @@ def html(alert: Alert, language: Language, on_telegram: bool) -> str:
         say.find(language, f"reason.{alert.reason}", ""),
         say(language, "alert_signs", signs=escape(say.signs(language, alert.indicators))),
         say(language, "alert_count", count=alert.count) if alert.count > 1 else "",
+        _context(alert, language),
         f'<a href="{escape(alert.link)}">{say(language, "alert_link")}</a> ({when})'
         if alert.link
         else say(language, "alert_no_link", when=when),
@@ -66,6 +67,17 @@ def html(alert: Alert, language: Language, on_telegram: bool) -> str:
         f"<i>{escape(state(alert, language))}</i>",
     ]
     return "\n".join(filter(None, lines))
+
+
+def _context(alert: Alert, language: Language) -> str:
+    """How the message was read, with a link to each part if there are several."""
+    links = [
+        f'<a href="{escape(link)}">{number}</a>'
+        for number, link in enumerate(alert.parts, 1)
+        if link and len(alert.parts) > 1
+    ]
+    listed = say(language, "alert_parts", links=", ".join(links)) if links else ""
+    return f"{escape(say.context(language, alert))} {listed}".strip()
 
 
 def keyboard(alert: Alert, language: Language) -> Keyboard | None:

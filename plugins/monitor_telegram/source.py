@@ -22,7 +22,7 @@ from telegram.constants import ChatType
 from telegram.error import BadRequest, Conflict, Forbidden, RetryAfter, TelegramError
 
 from monitor import LANGUAGES, Host, InputError, Message, Setup, Source
-from monitor_telegram.authorship import author, command, own_words, person, unread
+from monitor_telegram.authorship import author, command, own_words, person, replied_to, unread
 from monitor_telegram.casework import PAIRING, Casework
 from monitor_telegram.chats import ADMINS, Chats, is_in_group
 from monitor_telegram.consent import AGREE, COMMANDS, Consent
@@ -233,6 +233,7 @@ class TelegramSource(Source):
         text = self._words(message)
         if not (text or edited or unread(message)):
             return []
+        parent = replied_to(message)
         return [
             Message(
                 community=community,
@@ -242,9 +243,11 @@ class TelegramSource(Source):
                 time=message.date,
                 edited=(message.edit_date or message.date) if edited else None,
                 name=user.full_name + (f" (@{user.username})" if user.username else ""),
-                link=message.link,
+                # The library adds this to a reply outside any thread, and clients reject it.
+                link=message.link and message.link.removesuffix("?thread=None"),
                 unread=unread(message),
                 unordered=self.settings.webhook,
+                reply_to=f"{chat.id}:{parent}" if parent else None,
             )
         ]
 

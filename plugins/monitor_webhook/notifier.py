@@ -77,4 +77,6 @@ class WebhookNotifier(Notifier):
         if self.settings.details:
             shown = ("reason", "community", "user", "name", "indicators")
             fields |= {name: getattr(alert, name) for name in shown} | {"message": alert.link}
+            if alert.context:
+                fields |= {"context": alert.context, "parts": alert.parts}
         return fields

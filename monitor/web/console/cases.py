@@ -100,6 +100,7 @@ async def _case_page(visit: Visit, refusal: str | None = None) -> web.Response:
         refusal=refusal,
         typed=visit.form.get("text", ""),
         why=story.why(file, visit.language, community),
+        groups=story.evidence_groups(file.evidence),
         risk=story.risk_chart(file.history, threshold, community.timezone),
         grid=story.indicators_by_day(file.history, community.timezone),
         views=story.detector_views(file, visit.service.reviewers),

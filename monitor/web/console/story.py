@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
 from monitor.communities import Community, Language
+from monitor.engine.conversation import ContextReading
 from monitor.results import INDICATORS
-from monitor.store.casefile import CaseFile, Point
+from monitor.store.casefile import CaseFile, Evidence, Point
 from monitor.web.console.pages import say
 
 DAYS_SHOWN = 14
+PREVIEW_CHARS = 160
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,58 @@ class View:
     classes: dict[str, float]
 
 
+@dataclass(frozen=True)
+class EvidenceGroup:
+    """A message, or the messages that were read together, oldest first."""
+
+    parts: list[Evidence]
+    context: ContextReading | None
+
+    @property
+    def urgent(self) -> bool:
+        return self.context is not None or self.parts[-1].point.urgent
+
+    @property
+    def missing(self) -> int:
+        """How many parts have been deleted, or are now behind a later case."""
+        shown = {part.id for part in self.parts}
+        return len({*self.context.messages} - shown) if self.context else 0
+
+    @property
+    def preview(self) -> str:
+        return " ".join(part.text or "" for part in self.parts)[:PREVIEW_CHARS]
+
+
+def evidence_groups(evidence: Sequence[Evidence]) -> list[EvidenceGroup]:
+    """Newest first, like the evidence."""
+    groups: dict[tuple[str, int], list[Evidence]] = {}
+    for place, item in enumerate(evidence):
+        key = ("context", item.context.arrival) if item.context else ("alone", place)
+        groups.setdefault(key, []).append(item)
+    return [
+        EvidenceGroup(sorted(parts, key=lambda p: (p.point.time, p.id)), parts[0].context)
+        for parts in groups.values()
+    ]
+
+
+def _why_urgent(groups: Sequence[EvidenceGroup], language: Language) -> list[str]:
+    alone = sum(group.urgent and not group.context for group in groups)
+    contexts = [group.context for group in groups if group.context]
+    joined = sum(len(context.messages) for context in contexts if context.kind == "joined")
+    replies = sum(context.kind == "reply" for context in contexts)
+    counts = {
+        "urgent" if alone == 1 else "urgent_many": alone,
+        "joined": joined,
+        "reply" if replies == 1 else "reply_many": replies,
+    }
+    return [say(language, f"why.{phrase}", count=n) for phrase, n in counts.items() if n]
+
+
 def why(file: CaseFile, language: Language, community: Community) -> str:
-    urgent = sum(item.point.urgent for item in file.evidence)
     days = {item.point.time.astimezone(community.timezone).date() for item in file.evidence}
     detected = [name for name in file.line.indicators if name != "reported"]
-    sentences = []
-    if urgent:
-        sentences.append(
-            say(language, "why.urgent" if urgent == 1 else "why.urgent_many", count=urgent)
-        )
-    elif file.evidence and file.history:
+    sentences = _why_urgent(evidence_groups(file.evidence), language)
+    if not sentences and file.evidence and file.history:
         phrase = (
             "worse" if community.kind == "support" else "concern" if len(days) > 1 else "one_day"
         )
@@ -78,7 +122,8 @@ def indicators_by_day(
     read: set[date] = set()
     shown: Counter[tuple[str, date]] = Counter()
     for point in history:
-        day, found = point.time.astimezone(zone).date(), point.readings.values()
+        day = point.time.astimezone(zone).date()
+        found = [*point.readings.values(), *point.in_context.values()]
         if any(name in reading.signals for reading in found for name in INDICATORS):
             read.add(day)
         names = {name for reading in found for name in reading.indicators}
@@ -88,13 +133,8 @@ def indicators_by_day(
 
 
 def detector_views(file: CaseFile, reviewers: Collection[str]) -> list[View]:
-    views = []
-    for name in dict.fromkeys(name for point in file.history for name in point.readings):
-        scores = [point.readings[name].score for point in file.history if name in point.readings]
-        signs = sum(score >= 0.5 for score in scores)
-        views.append(
-            View(name, "read", {"signs": signs, "count": len(scores), "score": max(scores)}, {})
-        )
+    names = (name for point in file.history for name in (*point.readings, *point.in_context))
+    views = [_reader_view(name, file.history) for name in dict.fromkeys(names)]
     for name in dict.fromkeys([*file.reviews, *(reviewers if file.history else ())]):
         review = file.reviews.get(name)
         if review is None:
@@ -106,3 +146,17 @@ def detector_views(file: CaseFile, reviewers: Collection[str]) -> list[View]:
         else:
             views.append(View(name, "abstained", {"reason": review["reason"]}, {}))
     return views
+
+
+def _reader_view(name: str, history: Sequence[Point]) -> View:
+    """Each message counts with the higher of its scores, alone and in context."""
+    scores = []
+    for point in history:
+        alone, in_context = point.readings.get(name), point.in_context.get(name)
+        if in_context and (alone is None or in_context.score > alone.score):
+            scores.append((in_context.score, "read_in_context"))
+        elif alone:
+            scores.append((alone.score, "read"))
+    highest, phrase = max(scores, key=lambda pair: pair[0])
+    signs = sum(score >= 0.5 for score, _ in scores)
+    return View(name, phrase, {"signs": signs, "count": len(scores), "score": highest}, {})

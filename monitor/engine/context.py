@@ -1,0 +1,223 @@
+"""Reads arrivals in context: joined to the member's earlier messages, or with a question.
+
+What is joined to a message depends on which earlier ones were urgent, so the work is sequential.
+To read in batches all the same, each conversation is first walked as if nothing in it were urgent.
+The texts that this asks for are read together, and it is walked again if one of them was urgent.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
+
+from monitor.engine.child import Failure
+from monitor.engine.conversation import (
+    MAX_EARLIER,
+    ContextReading,
+    Utterance,
+    joined_parts,
+    place_of,
+    run_ending_at,
+)
+from monitor.engine.core import Engine, Results, batches, readings
+from monitor.results import ContextKind, Reply
+
+Subject = str | Reply  # a joined text, or an answer with its question
+Progress = Callable[[int, int], None]
+
+
+class ResultCache(Protocol):
+    """Results of earlier runs."""
+
+    def get(self, subject: Subject) -> Results: ...
+
+    def put(self, results: Mapping[Subject, Results]) -> None: ...
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """One member's arrivals, and the messages around them that have been read before."""
+
+    known: Sequence[Utterance]  # oldest first
+    arrivals: Sequence[Utterance]  # in order of arrival
+
+
+@dataclass
+class Findings:
+    """What reading a conversation in context found. The keys are the arrivals' versions."""
+
+    messages: list[Utterance]  # the known ones and the arrivals, oldest first
+    urgent: dict[int, ContextReading] = field(default_factory=dict)
+    failures: dict[int, dict[str, Failure]] = field(default_factory=dict)  # by detector
+
+
+class _Request(NamedTuple):
+    subject: Subject
+    excluded: frozenset[str] = frozenset()  # detectors that are not to read it
+
+
+def read_in_context(
+    engine: Engine,
+    conversations: Sequence[Conversation],
+    cache: ResultCache | None = None,
+    progress: Progress = lambda *_: None,
+) -> list[Findings]:
+    """The findings are the same however the arrivals are divided between calls."""
+    if not engine.raises_urgent:
+        return [Findings([]) for _ in conversations]
+    results: dict[_Request, Results] = {}
+    findings: dict[int, Findings] = {}
+    unsettled = list(range(len(conversations)))
+    while unsettled:
+        walks = {number: _Walk(engine, conversations[number], results) for number in unsettled}
+        findings |= {number: walk.run() for number, walk in walks.items()}
+        wanted = dict.fromkeys(request for walk in walks.values() for request in walk.missing)
+        found = _read(engine, list(wanted), cache, progress)
+        results |= found
+        notable = {request for request, own in found.items() if _is_notable(own)}
+        unsettled = [n for n, walk in walks.items() if not notable.isdisjoint(walk.missing)]
+    return [findings[number] for number in range(len(conversations))]
+
+
+def _is_notable(results: Results) -> bool:
+    return any(r and (isinstance(r, Failure) or r.urgent) for r in results.values())
+
+
+class _Walk:
+    """One pass over a conversation. A text that has not been read yet counts as not urgent."""
+
+    def __init__(
+        self, engine: Engine, conversation: Conversation, results: Mapping[_Request, Results]
+    ) -> None:
+        self._engine, self._results, self._arrivals = engine, results, conversation.arrivals
+        self._messages = list(conversation.known)
+        self._findings = Findings(self._messages)
+        self.missing: list[_Request] = []
+
+    def run(self) -> Findings:
+        messages = self._messages
+        for arrival in self._arrivals:
+            place = place_of(messages, arrival)
+            other = messages[place] if place < len(messages) else None
+            if other is None or other.id != arrival.id:
+                messages.insert(place, arrival)
+                self._step(place, followers=MAX_EARLIER)
+                continue
+            messages[place] = replace(arrival, alerted=arrival.alerted or other.alerted)
+            outdated = other.version > arrival.version  # a retry, after its edit has been read
+            self._step(place, followers=0 if outdated else MAX_EARLIER)
+            if outdated:
+                messages[place] = replace(other, alerted=messages[place].alerted)
+        return self._findings
+
+    def _step(self, place: int, followers: int) -> None:
+        arrival = self._messages[place]
+        if arrival.alerted:
+            return
+        failures: dict[str, Failure] = {}
+        for request, parts in self._requests(place, followers):
+            if (results := self._results.get(request)) is None:
+                self.missing.append(request)
+                continue
+            found = readings(results)
+            ids = tuple(self._messages[part].id for part in parts)
+            if decision := self._engine.urgent(found, ids):
+                kind: ContextKind = "reply" if isinstance(request.subject, Reply) else "joined"
+                self._findings.urgent[arrival.version] = ContextReading(
+                    kind, arrival.id, ids, decision.score, decision.indicators, found
+                )
+                for part in parts:
+                    self._messages[part] = replace(self._messages[part], alerted=True)
+                return
+            failures |= {name: r for name, r in results.items() if isinstance(r, Failure)}
+        if failures:
+            self._findings.failures[arrival.version] = failures
+
+    def _requests(self, place: int, followers: int) -> Iterator[tuple[_Request, list[int]]]:
+        """What to read for the arrival at `place`, each with the places of its parts.
+
+        A late arrival or an edit also changes the joined texts of the messages after it.
+        """
+        messages = self._messages
+        if reply := messages[place].reply:
+            yield _Request(reply, messages[place].failed), [place]
+        for end in range(place, min(place + followers + 1, len(messages))):
+            run = run_ending_at(messages, end)
+            # A text that crashes a detector would crash it in every joined text too, and get it
+            # suspended. That detector joins only what follows, until a retry of the text works.
+            failed = [part for part in run if messages[part].failed]
+            if failed:
+                excluded = frozenset().union(*(messages[part].failed for part in failed))
+                yield from self._joined(run, excluded, place)
+                run = range(failed[-1] + 1, end + 1)
+            yield from self._joined(run, frozenset(), place)
+
+    def _joined(
+        self, run: range, excluded: frozenset[str], needed: int
+    ) -> Iterator[tuple[_Request, list[int]]]:
+        """The run's joined text, if it has several parts and the place `needed` is among them."""
+        if len(run) < 2:
+            return
+        texts = joined_parts([self._messages[part].text or "" for part in run])
+        parts = [part for part, text in zip(run[-len(texts) :], texts, strict=True) if text]
+        if texts[-1] and len(parts) > 1 and needed in parts:
+            yield _Request(" ".join(filter(None, texts)), excluded), parts
+
+
+def _read(
+    engine: Engine, requests: Sequence[_Request], cache: ResultCache | None, progress: Progress
+) -> dict[_Request, Results]:
+    """Gives a request to a detector only if none that it defers to has read it."""
+    results: dict[_Request, Results] = {request: {} for request in requests}
+    superiors = {name: engine.superiors(name) for name in engine.readers}
+    for rank in sorted({len(names) for names in superiors.values()}):
+        tier = [name for name, names in superiors.items() if len(names) == rank]
+        wanted: dict[_Request, list[str]] = {}
+        for request, own in results.items():
+            read_by = readings(own).keys()
+            names = [
+                name
+                for name in tier
+                if name not in request.excluded and read_by.isdisjoint(superiors[name])
+            ]
+            cached = cache.get(request.subject) if cache and names else {}
+            own.update((name, cached[name]) for name in names if name in cached)
+            if unread := [name for name in names if name not in cached]:
+                wanted[request] = unread
+        for found in _read_batches(engine, wanted, progress):
+            for request, own in found.items():
+                results[request] |= own
+            if cache:
+                cache.put({request.subject: own for request, own in found.items()})
+    return results
+
+
+def _read_batches(
+    engine: Engine, wanted: Mapping[_Request, Sequence[str]], progress: Progress
+) -> Iterator[dict[_Request, Results]]:
+    """Has each request read by the detectors that are named for it."""
+    replies = [(r, r.subject) for r in wanted if isinstance(r.subject, Reply)]
+    for part in batches([reply.question + reply.answer for _, reply in replies]):
+        found: dict[_Request, Results] = {request: {} for request, _ in replies[part]}
+        for name in engine.readers:
+            own = {request: reply for request, reply in replies[part] if name in wanted[request]}
+            read = engine.read_replies(name, list(own.values()))
+            for request, result in zip(own, read, strict=True):
+                found[request][name] = result
+        yield found
+
+    joined = [(r, r.subject) for r in wanted if isinstance(r.subject, str)]
+    joined.sort(key=lambda pair: len(pair[1]))  # batches of like length need the least padding
+    texts = [text for _, text in joined]
+    for part in batches(texts, engine.width):
+        requests = [request for request, _ in joined[part]]
+        skipped: list[Results] = [
+            {name: None for name in engine.readers if name not in wanted[request]}
+            for request in requests
+        ]
+        yield {
+            request: {name: results[name] for name in wanted[request]}
+            for request, results in zip(
+                requests, engine.read_fully(texts[part], skipped), strict=True
+            )
+        }
+        progress(part.stop, len(texts))
