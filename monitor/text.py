@@ -2,8 +2,9 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
+
+from monitor.lettering import plain_lettering
 
 MAX_TEXT_CHARS = 100_000  # over twice the longest post that Reddit allows
 
@@ -22,15 +23,20 @@ _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud
 _FOLDED = str.maketrans("áéíóúüàèìòù\u2018\u2019\u201c\u201d#", "aeiouuaeiou''\"\" ")
 _DISGUISED_LETTER = re.compile(r"(?<=[a-z])[0134@$](?=[a-z])")
 _LETTERS = dict(zip("0134@$", "oieaas", strict=True))
+# Single letters with one space or mark between them: three or more, or two between wider gaps.
+_SPACED_LETTERS = re.compile(
+    r"(?<![\w'])[a-zñ](?=([ .*_-]))(?:\1[a-zñ](?![\w'])){2,}|(?:^|(?<=  ))[a-zñ] [a-zñ](?=  )"
+)
 _STRETCHED = re.compile(r"(\D)\1{3,}")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _WORD = re.compile(r"\S{1,40}")
 
 
 def normalise(text: str) -> str:
-    """Drop mentions, links, case, Spanish accents and disguises such as `su1c1de`."""
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", html.unescape(text))).casefold()
+    """Drop mentions, links, case, Spanish accents, decoration and disguises such as `su1c1de`."""
+    text = plain_lettering(_INVISIBLE.sub("", html.unescape(text))).casefold()
     text = _ADDRESSES.sub(" ", text).translate(_FOLDED)
+    text = _SPACED_LETTERS.sub(lambda match: match[0][::2], text)
     text = _DISGUISED_LETTER.sub(lambda match: _LETTERS[match[0]], text)
     lines = (" ".join(line.split()) for line in _STRETCHED.sub(r"\1\1\1", text).splitlines())
     return "\n".join(line for line in lines if line)

@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,3 +65,49 @@ def test_a_moderators_own_terms_are_text_not_patterns():
     ]
     with pytest.raises(ValueError, match="needs a letter"):
         KeywordSettings(crisis=("*",))
+
+
+@pytest.mark.parametrize(
+    "decorated",
+    [
+        "ᴡʜʏ ǫᴜɪᴛ ᴛᴏᴅᴀʏ",
+        "🆆🅷🆈 🆀🆄🅸🆃 🆃🅾️🅳🅰️🆈",
+        "🅦🅗🅨 ⒬⒰⒤⒯ 🅃🄾🄳🄰🅈",
+        "𝔴𝔥𝔶 𝓺𝓾𝓲𝓽 ｔｏｄａｙ",
+        "".join(f"{letter}\u0336" for letter in "why quit today"),
+        "".join(f"{letter}\u0308\u0316\u0489" for letter in "why quit today"),
+        "".join(f"{letter}\u0307" for letter in "why quit today"),
+        "why 👏🏽 quit✨today",
+        "whу quіt тσdαy",
+        "ʎɐpoʇ ʇᴉnb ʎɥʍ",
+        "w h y  q u i t  t.o.d.a.y",
+    ],
+)
+def test_decorative_lettering_becomes_plain(decorated):
+    assert normalise(decorated) == "why quit today"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "мой ёж спит, пришли smsку",
+        "πάμε για καφέ",
+        "मैं घर जा रहा हूँ",
+        "أُريد قهوة",
+        "我用iphone写信",
+        "ผมไปโรงเรียน",
+        "집에 가고 싶어",
+        "tôi được nghỉ",
+        "niño, não, ça, schön",
+        "vamos 🇪🇸",
+    ],
+)
+def test_other_scripts_and_accents_are_left_alone(text):
+    assert normalise(text) == text
+
+
+@given(
+    st.text(st.characters(categories=["L"], min_codepoint=0x430, max_codepoint=0x44F), min_size=3)
+)
+def test_struck_through_russian_loses_only_its_marks(word):
+    assert normalise("".join(f"{letter}\u0336" for letter in word)) == normalise(word)
