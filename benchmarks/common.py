@@ -21,6 +21,10 @@ from monitor.replay.run import Outcome, opened, read_all, replay
 from monitor.results import Reading
 
 SUITE = Path(__file__).parent.parent / "tests" / "behaviour"
+_PUBLIC_TALK = {  # streams, then posts
+    "en": (("ordinary_gitter_en", "ordinary_irc_en"), ("everyday_reddit_en", "everyday_tweets_en")),
+    "es": (("ordinary_gitter_es",), ("everyday_personal_es", "everyday_tweets_es")),
+}
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,10 @@ class TestData:
         return sorted(path.name for path in (self.folder / kind).glob(pattern))
 
     def ordinary(self, language: str) -> list[str]:
-        streams = (self.stream(name)[0] for name in self.names("streams", f"ordinary_*_{language}"))
+        """Technical chat and public posts. crisis.py measures on personal talk."""
+        chats, everyday = _PUBLIC_TALK[language]
+        streams = (self.stream(name)[0] for name in chats)
         chat = [row.text for users in streams for rows in users.values() for row in rows]
-        everyday = self.names("posts", f"everyday_*_{language}")
         return chat + [text for name in everyday for text, _ in self.posts(name)]
 
 

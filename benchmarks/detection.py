@@ -1,11 +1,11 @@
-"""The default configuration against its targets: python benchmarks/detection.py DATA"""
+"""Depression, public talk and the behavioural suite: python benchmarks/detection.py DATA"""
 
 import random
 from collections.abc import Sequence
 from functools import partial
 from statistics import fmean, median
 
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score
 
 from common import Bench, TestData, bench, data_argument, heading, resampled, row, share, suite
 from monitor import Community, Level, Row
@@ -18,7 +18,6 @@ ASIDES = {
     "a number": {"en": "{}, message 12", "es": "{}, mensaje 12"},
     "a face": {"en": "{} 😿", "es": "{} 😿"},
     "a laugh": {"en": "{} lool", "es": "{} jajaj"},
-    "small talk": {"en": "{}. so who won the match", "es": "{}. y quien gano el partido"},
 }
 
 
@@ -31,7 +30,7 @@ def words(talk: Sequence[str], count: int, rng: random.Random) -> str:
 
 
 def quiet(run: Bench, cheap: Bench, data: TestData, rng: random.Random) -> None:
-    for name in data.names("streams", "ordinary_*"):
+    for name in ("ordinary_gitter_en", "ordinary_gitter_es", "ordinary_irc_en"):
         alerted = [bool(outcome.level) for outcome in run.replay(data.stream(name)[0])]
         target = "at most 1 member" if name.endswith("_es") else "≤ 1%"
         row(f"Members alerted, {name}", target, share(alerted))
@@ -52,15 +51,7 @@ def quiet(run: Bench, cheap: Bench, data: TestData, rng: random.Random) -> None:
 
 
 def crises(run: Bench, data: TestData, rng: random.Random) -> None:
-    posts = [text for text, level in data.posts("cssrs") if int(level) >= 2]
-    row("`urgent` on cssrs posts of level ≥ 2", "≥ 85%", share(run.alone(posts)))
-    spanish = data.posts("suicide_es")
-    tweets = [text for text, label in spanish if label == "1"]
-    row("`urgent` on suicide_es positives", "≥ 75%", share(run.alone(tweets)))
-    scores = [reading.score for reading in run.readings("crisis", [text for text, _ in spanish])]
-    gold = [label == "1" for _, label in spanish]
-    row("AUC of `crisis` on suicide_es", "≥ 0.91", resampled(roc_auc_score, gold, scores))
-
+    tweets = [text for text, label in data.posts("suicide_es") if label == "1"]
     short, buried = [], []
     for language in LANGUAGES:
         talk = data.ordinary(language)

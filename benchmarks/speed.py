@@ -231,7 +231,7 @@ def main() -> None:
         rate = 15_000 / timed("replay", folder / "chat.csv", "--out", folder, "--no-cache")
         base = (before + baseline(sample)) / 2  # a shared machine's pace drifts within minutes
         row("Baseline", "", f"{base:.1f} a second")
-        row("Replay of 15,000 messages", "≥ 5×", f"{rate:.0f} a second: {rate / base:.1f}×")
+        row("Replay of 15,000 messages", "≥ 12×", f"{rate:.0f} a second: {rate / base:.1f}×")
         row("`monitor --help`", "< 0.5 s", f"{median(timed('--help') for _ in range(9)):.2f} s")
         for own in ("default", "long", "ceiling"):
             timed("init", folder / own)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 DEFAULT_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+DEFAULT_FINGERPRINT = "21cdf2af51ef990b7075d0c5a7b8b88c"  # its `Encoder.fingerprint`
 
 
 @dataclass
@@ -31,8 +32,14 @@ class Backbones:
                 encoder = Encoder(DEFAULT_NAME, DEFAULT_REVISION)
             elif self.folder.is_dir():
                 encoder = Encoder(str(self.folder))
+                if encoder.fingerprint != DEFAULT_FINGERPRINT:
+                    raise InputError(
+                        f"engine.backbone_folder: {self.folder} is not a copy of {DEFAULT_NAME} at "
+                        f"revision {DEFAULT_REVISION}. To use another model, train with --backbone"
+                    )
             else:
                 raise InputError(f"engine.backbone_folder: {self.folder} is not a folder")
+            encoder.name = name
             encoder.model.to(self.device)
             if self.int8 and name is None:  # no other has been measured in 8 bits
                 encoder.allow_skimming()

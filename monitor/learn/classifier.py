@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from monitor.learn.adapters import merge, padded, through
 from monitor.learn.encoder import Encoder, Piece, by_length
 from monitor.learn.int8 import Int8Layers
+from monitor.learn.prefilter import Prefilter
+from monitor.text import pieces as pieces_of
 
 HIDDEN = 192
 BUCKETS = 2**17
@@ -18,11 +20,13 @@ PHRASE_WORDS, PHRASE_STEP = 8, 3
 # Skimming moves a quick logit by less than this, so the gate is opened so much wider for it.
 SKIM_MARGIN = 0.5
 NEAR = -3.0  # a skimmed piece that passes, and comes this near to a sign, is read again exactly
+RULED_OUT = -8.0  # every logit of a text that the prefilter stops
 
 # Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
 _HASHED = {"n_features": BUCKETS, "alternate_sign": False, "binary": True}
 _LETTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **_HASHED)
 _WORDS = HashingVectorizer(token_pattern=r"\w+", ngram_range=(1, 3), **_HASHED)
+_NOT_STORED = ("adapted.layers.", "prefilter.")
 
 
 def ngrams(texts: Iterable[str]) -> Any:
@@ -112,6 +116,7 @@ class Classifier(nn.Module):
     def __init__(self, encoder: Encoder, outputs: int) -> None:
         super().__init__()
         self.encoder = encoder
+        self.prefilter: Prefilter | None = None  # stored in a file of its own
         self.quick = QuickHead(encoder.width, outputs)
         self.adapted = AdaptedHead(encoder, outputs)
         self.adapters: dict[str, Tensor] = {}  # low-rank changes, already merged into `adapted`
@@ -132,7 +137,9 @@ class Classifier(nn.Module):
         phrases = [_phrases(piece.text) for piece in pieces]
         spelling = self.quick.by_spelling(ngrams(phrase for some in phrases for phrase in some))
         meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))
-        return torch.stack([meaning, highest(spelling, phrases), self.adapted(pieces, skim)], -1)
+        return torch.stack(
+            [meaning, highest(spelling, phrases), self.adapted(pieces, skim).cpu()], -1
+        )
 
     @torch.no_grad()
     def _judged(self, pieces: Sequence[Piece], skim: bool) -> tuple[Tensor, list[int]]:
@@ -141,7 +148,8 @@ class Classifier(nn.Module):
         passed = (logits >= self.gate - skim * SKIM_MARGIN).any(1).nonzero()[:, 0].tolist()
         for batch in by_length([len(pieces[index].inner) for index in passed]):
             rows = [passed[place] for place in batch]
-            logits[rows] = self._views([pieces[row] for row in rows], skim) @ self.blend
+            views = self._views([pieces[row] for row in rows], skim)
+            logits[rows] = (views * self.blend).sum(-1)
         return logits + self.shift, passed
 
     def logits(self, messages: Sequence[Sequence[Piece]]) -> Tensor:
@@ -150,20 +158,34 @@ class Classifier(nn.Module):
 
     def read(self, texts: Sequence[str]) -> Tensor:
         """A row of logits for each text."""
-        if not texts:
-            return torch.zeros(0, len(self.gate))
+        return self.read_groups([pieces_of(text) for text in texts])
+
+    def read_groups(self, groups: Sequence[Sequence[str]]) -> Tensor:
+        """The highest logits in each group of normalised pieces. An empty group shows nothing."""
+        found = torch.full((len(groups), len(self.gate)), RULED_OUT)
+        distinct = list({piece: None for group in groups for piece in group})
+        if needed := self.prefilter.keep(distinct) if self.prefilter else distinct:
+            by_piece = dict(zip(needed, self._read_pieces(needed), strict=True))
+            for row, group in enumerate(groups):
+                if own := [by_piece[piece] for piece in group if piece in by_piece]:
+                    found[row] = torch.stack(own).amax(0)
+        return found
+
+    def _read_pieces(self, texts: Sequence[str]) -> Tensor:
+        # A piece of very many tokens comes back from the encoder in several parts.
+        encoded = self.encoder.encode_groups([[text] for text in texts], skim=True)
         if not self.encoder.skims:
-            return self.logits(self.encoder.encode(texts))
-        messages = self.encoder.skim(texts)
-        pieces = [piece for message in messages for piece in message]
-        logits, passed = self._judged(pieces, skim=True)
+            return self.logits(encoded)
+        parts = [part for own in encoded for part in own]
+        logits, passed = self._judged(parts, skim=True)
         if near := [index for index in passed if logits[index].max() >= NEAR]:
-            logits[near] = self.logits(self.encoder.exactly([pieces[index] for index in near]))
-        return highest(logits, messages)
+            exact = self.encoder.encode_groups([[parts[index].text] for index in near])
+            logits[near] = self.logits(exact)
+        return highest(logits, encoded)
 
     def tensors(self) -> dict[str, Tensor]:
         """What was learned, without the backbone's own weights."""
-        own = {k: v for k, v in self.state_dict().items() if not k.startswith("adapted.layers.")}
+        own = {k: v for k, v in self.state_dict().items() if not k.startswith(_NOT_STORED)}
         return own | {f"adapter.{name}": tensor for name, tensor in self.adapters.items()}
 
     def restore(self, tensors: dict[str, Tensor]) -> None:

@@ -12,6 +12,7 @@ from monitor.communities import LANGUAGES
 from monitor.detection import Training
 from monitor.files.gold import read_gold
 from monitor.files.plain import read_histories, read_posts
+from monitor.files.table import read_table
 from monitor.learn.backbones import Backbones
 from monitor.text import PIECE_WORDS, normalise
 
@@ -19,6 +20,11 @@ T = TypeVar("T")
 _EVERYDAY = {
     "en": ("everyday_reddit_en", "everyday_tweets_en"),
     "es": ("everyday_tweets_es", "everyday_personal_es"),
+}
+# People talking about their own lives, which is most like the communities that are watched.
+_PERSONAL = {
+    "en": ("everyday_stress_en", "gaming_en", "everyday_reddit_en", "everyday_tweets_en"),
+    "es": ("everyday_chat_es", "everyday_personal_es", "everyday_tweets_es"),
 }
 
 
@@ -78,6 +84,10 @@ class PublicData:
         """All of the train split's posts whose label is kept."""
         return [text for text, label in self.labelled(name).fit if keep(label)]
 
+    def texts(self, name: str) -> list[str]:
+        """All of the train split's posts, whether or not they have labels."""
+        return [row["text"] for row in read_table(self._files(name)[0], ("text",))]
+
     def posts(self, name: str, keep: Callable[[str], bool] = lambda _: True) -> Split[str]:
         """The posts whose label is kept. The dev split and a fifth of train are for tuning."""
         dev = [text for text, label in self.labelled(name).tune if keep(label)]
@@ -104,6 +114,11 @@ class PublicData:
         for name in ("ordinary_irc_en", "ordinary_gitter_en") if language == "en" else ():
             split += self.messages(name, at_risk=False)
         return split
+
+    def everyday(self, language: str) -> Split[str]:
+        """Personal talk, unscreened and taken to show nothing."""
+        split: Split[str] = sum((self.posts(name) for name in _PERSONAL[language]), Split())
+        return split + self.messages("ordinary_sms_en", False) if language == "en" else split
 
 
 def amid(text: str, chat: Sequence[str], rng: random.Random) -> str:

@@ -1,5 +1,6 @@
 """The frozen backbone that detectors share: one pass over a batch serves them all."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,8 @@ from monitor.text import pieces
 
 MAX_PIECE_TOKENS = 128  # what the default backbone was trained on; the rest becomes a further piece
 BATCH_TOKENS = 768  # larger batches are no faster on a CPU, and pad more
+FINGERPRINT_VALUES = 4096
+FINGERPRINT_TEXT = "How was your day? ¿Qué tal el día?"
 # From rows of token ids to batches: each one's indices, and their vectors by layer and then by row.
 Forward = Callable[[int8.Rows], Iterable[tuple[list[int], Sequence[Sequence[Tensor]]]]]
 
@@ -76,9 +79,23 @@ class Encoder:
         self.width: int = self.model.config.hidden_size
         self.depth: int = self.model.config.num_hidden_layers
         self.skims = False
-        self._latest: list[str] = []
-        self._passes: dict[Forward, list[list[Piece]]] = {}
-        self._exact: dict[str, list[Piece]] = {}
+        self.name: str | None = name  # None for the default backbone
+        self._latest: dict[Forward, dict[str, list[Piece]]] = {}  # the last batch, by piece
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the weights and the tokenizer, wherever their files are.
+
+        Training changes nearly every weight, so the start of each tensor is enough. The pooler is
+        left out, because it is unused, and random if a checkpoint lacks it.
+        """
+        samples = sorted(
+            weight.flatten()[:FINGERPRINT_VALUES].cpu().half().numpy().tobytes()
+            for name, weight in self.model.named_parameters()
+            if not name.startswith("pooler.")
+        )
+        tokens = self.tokenizer(FINGERPRINT_TEXT)["input_ids"]
+        return hashlib.sha256(b"".join(samples) + str(tokens).encode()).hexdigest()[:32]
 
     def allow_skimming(self) -> None:
         self.skims = int8.suits(self.model)
@@ -97,29 +114,27 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> list[list[Piece]]:
         """Each text's pieces. The next detector to ask for the same texts pays nothing."""
-        return self._shared(texts, self._float32)
+        return self.encode_groups([pieces(text) for text in texts])
 
     def skim(self, texts: Sequence[str]) -> list[list[Piece]]:
-        """As `encode`; but if the encoder `skims`, in 8 bits, and so a little off."""
-        return self._shared(texts, self._int8 if self.skims else self._float32)
+        """As `encode`; but if the encoder `skims`, in int8, and so a little off."""
+        return self.encode_groups([pieces(text) for text in texts], skim=True)
 
-    def exactly(self, skimmed: Sequence[Piece]) -> list[list[Piece]]:
-        """Some pieces of the latest texts as `encode` gives them, each with all its overflow."""
-        self._exact |= self.encode_pieces(sorted({p.text for p in skimmed} - self._exact.keys()))
-        return [self._exact[piece.text] for piece in skimmed]
+    def encode_groups(
+        self, groups: Sequence[Sequence[str]], skim: bool = False
+    ) -> list[list[Piece]]:
+        """As `encode` or `skim`, for texts that are already normalised and cut into pieces."""
+        forward = self._int8 if skim and self.skims else self._float32
+        wanted = {piece for group in groups for piece in group}
+        known = self._latest.get(forward, {})
+        if missing := sorted(wanted - known.keys()):
+            known = {piece: known[piece] for piece in wanted & known.keys()}
+            known = self._latest[forward] = known | self._run(forward, missing)
+        return [[part for piece in group for part in known[piece]] for group in groups]
 
     @cached_property
     def _int8(self) -> Forward:
         return int8.Int8Bert(self.model)
-
-    def _shared(self, texts: Sequence[str], forward: Forward) -> list[list[Piece]]:
-        if list(texts) != self._latest:
-            self._latest, self._passes, self._exact = list(texts), {}, {}
-        if forward not in self._passes:
-            split = [pieces(text) for text in texts]
-            encoded = self._run(forward, sorted({piece for parts in split for piece in parts}))
-            self._passes[forward] = [[p for s in parts for p in encoded[s]] for parts in split]
-        return self._passes[forward]
 
     def encode_pieces(self, texts: list[str], top: int | None = None) -> dict[str, list[Piece]]:
         """Encode distinct, normalised pieces; one of too many tokens comes back as several.

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import torch
@@ -33,6 +34,16 @@ def encode_all(encoder: Encoder, texts: Sequence[str]) -> list[list[Piece]]:
         [replace(piece, tokens=None, spans=()) for piece in pieces]
         for start in range(0, len(texts), 1000)
         for pieces in encoder.encode(texts[start : start + 1000])
+    ]
+
+
+def encode_for_training(encoder: Encoder, pieces: Sequence[str]) -> list[list[Piece]]:
+    """As `encode_all`, for normalised pieces, and in int8 if the encoder allows it."""
+    groups = [[piece] for piece in pieces]
+    return [
+        [replace(part, tokens=None, spans=()) for part in parts]
+        for start in range(0, len(groups), 1000)
+        for parts in encoder.encode_groups(groups[start : start + 1000], skim=True)
     ]
 
 
@@ -99,29 +110,57 @@ def fit_adapted(
     model: Classifier, epochs: Sequence[Sequence[Example]], rng: random.Random, progress: Progress
 ) -> None:
     """Train LoRA adapters and the head above them. Each epoch may have its own examples."""
+    fit_adapted_in_rounds(model, len(epochs), epochs.__getitem__, rng, progress)
+
+
+def fit_adapted_in_rounds(
+    model: Classifier,
+    rounds: int,
+    examples_for: Callable[[int], Sequence[Example]],
+    rng: random.Random,
+    progress: Progress,
+    bfloat16: bool = False,
+) -> None:
+    """As `fit_adapted`, but `examples_for` a round may use the model as trained so far.
+
+    `bfloat16` is about three times as fast on a processor that has it, and far slower on others.
+    """
     model.adapt({})
-    head = model.adapted
+    head, device = model.adapted, training_device()
     inject(head.layers)
-    steps: list[list[Example]] = []
-    for data in epochs:
-        # Batches of like length waste no padding, but hold one kind of text; a step mixes three.
-        shuffled = rng.sample(list(data), len(data))
-        lengths = [max(len(piece.inner) for piece in example.pieces) for example in shuffled]
-        batches = [[shuffled[i] for i in batch] for batch in by_length(lengths, budget=280)]
-        steps += rng.sample(batches, len(batches))
-    grouped = [steps[start : start + 3] for start in range(0, len(steps), 3)]
-    _probe(head, epochs[0])
-    head.to(training_device())
+    data = examples_for(0)
+    _probe(head, data)
+    head.to(device)
+    if bfloat16:  # or autocast would convert the frozen weights again at every step
+        for weight in head.parameters():
+            if not weight.requires_grad and weight.dim() == 2:
+                weight.data = weight.data.bfloat16()
     optimiser = torch.optim.AdamW([p for p in head.parameters() if p.requires_grad], lr=1.5e-3)
+    precision = partial(torch.autocast, device.type, torch.bfloat16, enabled=bfloat16)
 
     def loss(group: list[list[Example]]) -> Tensor:
-        logits = [head([p for example in batch for p in example.pieces]) for batch in group]
-        return _loss(torch.cat(logits).cpu(), [example for batch in group for example in batch])
+        with precision():
+            logits = [head([p for example in batch for p in example.pieces]) for batch in group]
+        return _loss(torch.cat(logits).float().cpu(), [e for batch in group for e in batch])
 
-    head.out.train()  # the layers' own dropout stays off: on a CPU it costs more than it gives
-    descend(optimiser, grouped, loss, progress)
-    head.cpu().eval()
+    for number in range(rounds):
+        if number:
+            with precision():
+                data = examples_for(number)
+        head.out.train()  # the layers' own dropout stays off: on a CPU it costs more than it gives
+        descend(optimiser, _steps(data, rng), loss, progress, number, rounds)
+        head.eval()
+    head.cpu()
     model.adapt(extract(head.layers))
+
+
+def _steps(data: Sequence[Example], rng: random.Random) -> list[list[list[Example]]]:
+    """Batches of like length waste no padding, but hold one kind of text, so a step mixes three."""
+    shuffled = rng.sample(list(data), len(data))
+    lengths = [max(len(piece.inner) for piece in example.pieces) for example in shuffled]
+    batches = [[shuffled[i] for i in batch] for batch in by_length(lengths, budget=280)]
+    rng.shuffle(batches)
+    return [batches[start : start + 3] for start in range(0, len(batches), 3)]
 
 
 def _probe(head: AdaptedHead, data: Sequence[Example]) -> None:
@@ -159,14 +198,18 @@ def descend(
     steps: Sequence[S],
     loss: Callable[[S], Tensor],
     progress: Progress,
+    number: int = 0,
+    rounds: int = 1,
 ) -> None:
-    warm = max(len(steps) // 20, 1)
+    """One round of training. The learning rate warms up, then falls to zero over all `rounds`."""
+    before, total = number * len(steps), rounds * len(steps)
+    warm = max(total // 20, 1)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / warm, 1 - step / len(steps))
+        optimiser, lambda step: min((before + step + 1) / warm, 1 - (before + step) / total)
     )
     parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
     recent = []
-    for number, step in enumerate(steps, 1):
+    for done, step in enumerate(steps, before + 1):
         value = loss(step)
         value.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(parameters, 1.0)
@@ -174,6 +217,6 @@ def descend(
         optimiser.zero_grad()
         schedule.step()
         recent.append(value.item())
-        if number % 100 == 0 or number == len(steps):
-            progress(f"step {number} of {len(steps)}: loss {sum(recent) / len(recent):.3f}")
+        if done % 100 == 0 or done == before + len(steps):
+            progress(f"step {done} of {total}: loss {sum(recent) / len(recent):.3f}")
             recent = []

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from monitor import Detector, Reading, Settings
+from monitor import Detector, Reading, Reply, Settings
+from monitor_crisis.passages import passages, reply_passages
 
 if TYPE_CHECKING:
     from monitor.learn.backbones import Backbones
@@ -16,6 +17,7 @@ MODEL_FILE = "crisis.safetensors"
 class CrisisSettings(Settings):
     model: Path | None = None
     urgent_threshold: float = Field(default=0.5, gt=0, lt=1)
+    prefilter: bool = True
 
 
 class Crisis(Detector):
@@ -27,18 +29,32 @@ class Crisis(Detector):
     signals = ("crisis",)
 
     def load(self, backbones: "Backbones") -> None:
-        from monitor.learn.files import load_model
+        from monitor.learn.files import load_model, load_prefilter
 
-        file = load_model((self.settings.model or SHIPPED) / MODEL_FILE)
+        folder = self.settings.model or SHIPPED
+        file = load_model(folder / MODEL_FILE)
         self._digest = file.digest
         self._classifier = file.classifier(backbones, outputs=1)
+        # A model that never learned from replies would take the asker's words for the member's.
+        self._reads_replies = file.about.get("replies", False)
+        if self.settings.prefilter and (prefilter := load_prefilter(folder)):
+            self._classifier.prefilter = prefilter.prefilter(backbones)
+            self._digest += prefilter.digest
 
     def version(self) -> str:
         return self._digest
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
+        return self._readings([passages(text) for text in texts])
+
+    def read_replies(self, replies: Sequence[Reply]) -> Sequence[Reading | None]:
+        if not self._reads_replies:
+            return [None] * len(replies)
+        return self._readings([reply_passages(reply.question, reply.answer) for reply in replies])
+
+    def _readings(self, groups: Sequence[Sequence[str]]) -> list[Reading]:
         readings = []
-        for (score,) in self._classifier.read(texts).sigmoid().tolist():
+        for (score,) in self._classifier.read_groups(groups).sigmoid().tolist():
             urgent = score >= self.settings.urgent_threshold
             readings.append(Reading(score, {"crisis": score}, urgent, label=str(int(urgent))))
         return readings

@@ -1,21 +1,40 @@
-"""The text that the shipped model learns from."""
+"""The text that the shipped model learns from, as labelled passages."""
 
 import random
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from monitor import LANGUAGES
 from monitor.files.table import read_table
-from monitor.learn.corpora import PublicData, amid, mistyped, row_hash, written
-from monitor.learn.encoder import Encoder
-from monitor.learn.fitting import Example, examples, singly
+from monitor.learn.corpora import PublicData, Split, mistyped, row_hash, written
 from monitor.text import pieces
-from monitor_crisis.asides import with_aside
+from monitor_crisis.augmentation import joined, unpunctuated, varied
+from monitor_crisis.passages import whole_pieces
+from monitor_crisis.replies import reply_examples
 
-YES, NO = [1.0], [0.0]
-EPOCHS = 4
+ROUNDS = 4
+OTHER_LANGUAGES = ("pt", "fr", "de", "it", "ru")
 SYMPTOMS = ("interest", "mood", "sleep", "energy", "appetite", "self_worth")
 PIECE_LABELS = Path(__file__).parent / "corpus" / "pieces.tsv"
+# The target and weight of a piece, by its label in that file.
+_PIECE_TARGETS = {"yes": (1.0, 1.0), "unclear": (0.35, 0.4), "no": (0.0, 1.0)}
+# Sets in which only the labelled pieces are used, since a post's label does not fit each piece.
+_TROUBLED = (
+    "cssrs",
+    "datd",
+    "depression_reddit",
+    "depsign",
+    "distress_en",
+    "severity",
+    "suicide_twitter",
+    "teens_reddit_en",
+)
+# Long personal posts that show no crisis: each set, and the label of those posts.
+_CONTROLS = {"depression_reddit": "0", "severity": "minimum", "datd": "0", "teens_reddit_en": "0"}
+# Tweets that people labelled: each set, and the weights of its positives and its negatives.
+_TWEETS = {"suicide_es": (3.0, 1.0), "suicide_pt": (2.5, 1.5), "suicide_id": (0.5, 0.5)}
 # The written lines name no method, but real people do. English has real pieces to learn that from;
 # written lines are also learned a second time with the verb that is most often used.
 _PLAINER = {
@@ -31,102 +50,132 @@ _PLAINER = {
 }
 
 
+class Passage(NamedTuple):
+    text: str
+    target: float
+    weight: float = 1.0
+
+
 @dataclass
 class Material:
-    # Labels that can be trusted.
-    written: list[Example] = field(default_factory=list)
-    varied: list[list[Example]] = field(default_factory=list)  # by epoch: mistyped, or amid more
-    ordinary: list[Example] = field(default_factory=list)
-    real: list[Example] = field(default_factory=list)  # pieces of real posts, model-labelled
-    # Labels of a whole post or member, or by another definition of a crisis.
-    posts: list[Example] = field(default_factory=list)
-    tweets: list[Example] = field(default_factory=list)  # suicide_es, both labels
-    personal: list[Example] = field(default_factory=list)  # long, troubled or comforting; no crisis
+    labelled: list[Passage] = field(default_factory=list)  # learned in every round
+    by_round: list[list[Passage]] = field(default_factory=list)  # variations and replies
+    ordinary: list[Passage] = field(default_factory=list)  # mined for false alarms
+    familiar: list[str] = field(default_factory=list)  # text in English and Spanish only
 
 
-def gather(encoder: Encoder, data: PublicData, rng: random.Random) -> Material:
-    material = Material(varied=[[] for _ in range(EPOCHS)])
+def gather(data: PublicData, rng: random.Random) -> Material:
+    labels = piece_labels()
+    material = Material(by_round=[[] for _ in range(ROUNDS)])
     for language in LANGUAGES:
-        _add_language(material, encoder, data, language, rng)
-    material.ordinary = singly(material.ordinary)
-    for language in LANGUAGES:
-        _add_asides(material, encoder, data, language, rng)
-
-    material.real = _real_pieces(encoder, data)
-    material.posts = examples(encoder, data.train("cssrs", lambda level: level != "0"), YES)
-    for label, targets, weight in (("1", YES, 1.5), ("0", NO, 0.6)):
-        tweets = data.train("suicide_es", label.__eq__)
-        material.tweets += examples(encoder, tweets, targets, weight)
-    personal = data.messages("cssrs_en", at_risk=False).fit
-    for name, label in (("depression_reddit", "0"), ("severity", "minimum"), ("datd", "0")):
-        personal += data.posts(name, label.__eq__).fit
-    material.personal = singly(examples(encoder, personal, NO, weight=1.5))
+        yes, no = (lines.fit for lines in written_lines(language))
+        material.labelled += _passages(yes, 1) + _passages(no, 0)
+        # Unscreened text holds a few real crises, which must not be learned as negatives.
+        chat = [t for t in data.everyday(language).fit if not is_flagged(t, labels)]
+        material.ordinary += _ordinary(data, language, chat, labels, rng)
+        for own in material.by_round:
+            own += _variations(yes, no, language, chat, rng)
+            own += [Passage(*pair) for pair in reply_examples(language, chat, rng)]
+    material.labelled += _real_pieces(data, labels, rng)
+    material.familiar = [passage.text for passage in material.labelled + material.ordinary]
+    for language in OTHER_LANGUAGES:
+        yes, no = (lines.fit for lines in written_lines(language))
+        material.labelled += _passages(yes, 1) + _passages(no, 0)
+    for name, weights in _TWEETS.items():
+        material.labelled += _tweets(data, name, *weights, rng)
     return material
 
 
-def _real_pieces(encoder: Encoder, data: PublicData) -> list[Example]:
-    """A post's label does not say which of its pieces earned it, so these have their own."""
-    labels = {row["hash"]: row["label"] for row in read_table(PIECE_LABELS, ("hash", "label"))}
+def piece_labels() -> dict[str, str]:
+    return {row["hash"]: row["label"] for row in read_table(PIECE_LABELS, ("hash", "label"))}
 
-    def labelled(label: str, *names: str) -> list[str]:
-        found = {p for name in names for text in data.train(name) for p in pieces(text)}
-        return sorted(p for p in found if labels.get(row_hash(p)) == label)
 
-    sources = ("cssrs", "suicide_twitter", "depsign")
+def is_flagged(text: str, labels: dict[str, str]) -> bool:
+    """Whether some piece of the text is labelled as a crisis, or as possibly one."""
+    return any(labels.get(row_hash(piece), "no") != "no" for piece in pieces(text))
+
+
+def written_lines(language: str) -> tuple[Split[str], Split[str]]:
+    """The model-written lines that show a crisis, and those that do not."""
+
+    def lines(plugin: str, *patterns: str) -> Split[str]:
+        found: Split[str] = sum((written(plugin, p, [language]) for p in patterns), Split())
+        swaps = _PLAINER.items()
+        found.fit += [line.replace(a, b) for line in found.fit for a, b in swaps if a in line]
+        return found
+
+    yes = lines("monitor_crisis", "positive/*.txt", "conversation/crisis*.txt")
+    no = lines("monitor_crisis", "negative/*.txt", "conversation/harmless*.txt")
+    # The engine reads a conversation after each of its messages.
+    messages = [line.split(" | ") for line in no.fit]
+    no.fit += [" ".join(parts[:-1]) for parts in messages if len(parts) > 2]
     return (
-        examples(encoder, labelled("yes", *sources), YES)
-        + examples(encoder, labelled("no", *sources), NO)
-        # Without these, any long and sad piece would pass for a crisis.
-        + examples(encoder, labelled("unclear", "depsign"), [0.1], weight=0.7)
+        yes + lines("monitor_phq9", "self_harm.positive.txt"),
+        no + lines("monitor_phq9", "self_harm.opposite.txt"),
     )
 
 
-def _lines(plugin: str, pattern: str, language: str) -> list[str]:
-    found = written(f"monitor_{plugin}", pattern, [language]).fit
-    swaps = _PLAINER.items()
-    return found + [line.replace(a, b) for line in found for a, b in swaps if a in line]
+def _passages(texts: Iterable[str], target: float, weight: float = 1.0) -> list[Passage]:
+    """A positive text of several pieces is left out, since it is not known which piece tells."""
+    split = map(whole_pieces, texts)
+    return [Passage(p, target, weight) for ps in split if len(ps) == 1 or not target for p in ps]
 
 
-def _yes_and_no(language: str) -> list[list[str]]:
+def _variations(
+    yes: Sequence[str], no: Sequence[str], language: str, chat: Sequence[str], rng: random.Random
+) -> list[Passage]:
+    # What follows a fragment changes its meaning, so fragments only get talk before them.
+    fragments = written("monitor_crisis", "negative/fragment.txt", [language]).fit
+    found = _passages((joined([rng.choice(chat), line]) for line in fragments), 0)
+    for lines, target in ((yes, 1), (sorted(set(no) - set(fragments)), 0)):
+        # The shorter a line, the more other words sway it.
+        drawn = rng.choices(lines, [1 / len(line.split()) for line in lines], k=2400)
+        found += _passages((varied(line, language, chat, rng) for line in drawn), target)
+    return found
+
+
+def _ordinary(
+    data: PublicData, language: str, chat: list[str], labels: dict[str, str], rng: random.Random
+) -> list[Passage]:
+    texts = chat + [joined(rng.sample(chat, rng.randint(2, 5))) for _ in range(8000)]
+    texts += [mistyped(mistyped(line, rng), rng) for line in rng.sample(chat, 4000)]
+    # Symptoms alone are no crisis.
+    for pattern in ("neutral.txt", *(f"{name}.positive.txt" for name in SYMPTOMS)):
+        texts += written("monitor_phq9", pattern, [language]).fit
+    if language == "en":
+        for history in data.members("ordinary_sms_en", at_risk=False).fit:
+            texts += [joined(history[max(end - 5, 0) : end]) for end in range(2, len(history), 2)]
+        posts = [text for name, no in _CONTROLS.items() for text in data.train(name, no.__eq__)]
+        posts += data.messages("cssrs_en", at_risk=False).fit
+        texts += [p for post in posts for p in pieces(post) if row_hash(p) not in labels]
+        for name in ("ordinary_irc_en", "ordinary_gitter_en"):
+            texts += data.messages(name, at_risk=False).fit
+    # Nearly all messages are ordinary, so a mistake on one weighs more.
+    return list(dict.fromkeys(_passages(texts, 0, weight=2)))
+
+
+def _real_pieces(data: PublicData, labels: dict[str, str], rng: random.Random) -> list[Passage]:
+    posts = [text for name in _TROUBLED for text in data.texts(name)]
+    posts += data.messages("depression_es", at_risk=True).fit
+    posts += [text for language in LANGUAGES for text in data.everyday(language).fit]
     return [
-        _lines("crisis", f"{own}/*.txt", language) + _lines("phq9", borrowed, language)
-        for own, borrowed in (
-            ("positive", "self_harm.positive.txt"),
-            ("negative", "self_harm.opposite.txt"),
-        )
+        passage
+        for piece in sorted({piece for post in posts for piece in pieces(post)})
+        if (label := labels.get(row_hash(piece)))
+        for passage in _passages([_sometimes_unpunctuated(piece, rng)], *_PIECE_TARGETS[label])
     ]
 
 
-def _add_asides(
-    material: Material, encoder: Encoder, data: PublicData, language: str, rng: random.Random
-) -> None:
-    yes, no = _yes_and_no(language)
-    no += _lines("crisis", "negative/hyperbole.txt", language) * 3
-    chat = data.ordinary(language).fit
-    for varied in material.varied:
-        for some, targets, count in ((yes, YES, 1100), (no, NO, 900)):
-            # The shorter a line, the more an aside sways it.
-            drawn = rng.choices(some, [len(line.split()) ** -1.5 for line in some], k=count)
-            texts = [with_aside(line, language, chat, rng) for line in drawn]
-            varied += examples(encoder, texts, targets)
+def _tweets(
+    data: PublicData, name: str, positive: float, negative: float, rng: random.Random
+) -> list[Passage]:
+    found = []
+    for text, label in data.labelled(name).fit:
+        target, weight = (1, positive) if label == "1" else (0, negative)
+        found += _passages([_sometimes_unpunctuated(text, rng)], target, weight)
+    return found
 
 
-def _add_language(
-    material: Material, encoder: Encoder, data: PublicData, language: str, rng: random.Random
-) -> None:
-    yes, no = _yes_and_no(language)
-    material.written += examples(encoder, yes, YES) + examples(encoder, no, NO)
-    chat = data.ordinary(language).fit
-    for varied in material.varied:
-        for some, targets, wrapped, slips in ((yes, YES, 700, 350), (no, NO, 400, 200)):
-            texts = [amid(line, chat, rng) for line in rng.sample(some, wrapped)]
-            texts += [mistyped(mistyped(line, rng), rng) for line in rng.sample(some, slips)]
-            varied += examples(encoder, texts, targets)
-    # Symptoms are no crisis, and neither is talk that runs on without a full stop.
-    others = [t for name in SYMPTOMS for t in _lines("phq9", f"{name}.positive.txt", language)]
-    runs = [amid(rng.choice(chat), chat, rng) for _ in range(600)]
-    # Odd spelling alone must not alarm, though the mistyped lines above are mostly crises.
-    runs += [mistyped(mistyped(line, rng), rng) for line in rng.sample(chat, len(chat) // 12)]
-    # Nearly all messages are ordinary, so a mistake on one weighs more.
-    ordinary = chat + runs + _lines("phq9", "neutral.txt", language)
-    material.ordinary += examples(encoder, ordinary, NO, weight=2) + examples(encoder, others, NO)
+def _sometimes_unpunctuated(text: str, rng: random.Random) -> str:
+    """Some sources lost their punctuation, which must not tell a text's source and label."""
+    return unpunctuated(text) if rng.random() < 0.3 else text

@@ -1,75 +1,117 @@
 """Rebuilds the shipped model: python -m monitor_crisis.rebuild DATA"""
 
+import argparse
 import random
-import sys
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
+from monitor import LANGUAGES
 from monitor.learn.backbones import Backbones
 from monitor.learn.classifier import Classifier
 from monitor.learn.corpora import PublicData
 from monitor.learn.encoder import Encoder
-from monitor.learn.files import save_model
-from monitor.learn.fitting import Example, encode_all, fit_adapted, fit_quick, hardest, narrowed
+from monitor.learn.files import PREFILTER_FILE, load_model, save_model
+from monitor.learn.fitting import Example, encode_for_training, fit_adapted_in_rounds, fit_quick
+from monitor.learn.prefilter import Prefilter, fit_prefilter, set_threshold
 from monitor_crisis.detector import MODEL_FILE, SHIPPED
-from monitor_crisis.material import YES, Material, gather
+from monitor_crisis.material import ROUNDS, Material, Passage, gather, written_lines
+from monitor_crisis.passages import passages
 
-# A doubtful label is dropped if a head fitted to the trusted ones is this sure that it is wrong.
-SURELY_NO, SURELY_YES = -3.5, 1.5
-GATE = -5.0  # about one ordinary English piece in fifteen passes it
-# Of held-out ordinary English messages. They are unscreened, and about one in 10,000 is a real one.
-ALERTS = 4 / 10_000
-BLEND = (0.15, 0.3, 0.6)
+ALERTS = {"en": 2 / 10_000, "es": 6 / 10_000}  # the budget on held-out personal talk
+LOST = 0.002  # the share of held-out urgent passages that the prefilter may stop
+GATE = -5.5
+BLEND = (0.15, 0.25, 0.6)
+CANDIDATES = 24_000  # of the ordinary passages, those that the full model reads after each round
+MINED, DRAWN = 6000, 4000  # in each round: its worst false alarms, and other candidates at random
 
 
-def _plausible(judge: Classifier, doubtful: list[Example]) -> list[Example]:
-    logits = judge.logits([example.pieces for example in doubtful])[:, 0].tolist()
-    return [
-        example
-        for example, logit in zip(doubtful, logits, strict=True)
-        if (logit > SURELY_NO if example.targets == YES else logit < SURELY_YES)
-    ]
+def encoded(encoder: Encoder, passages: Sequence[Passage]) -> list[Example]:
+    found = encode_for_training(encoder, [passage.text for passage in passages])
+    return [Example(own[:1], [p.target], p.weight) for own, p in zip(found, passages, strict=True)]
+
+
+def _highest_first(examples: Sequence[Example], logits: Tensor) -> list[Example]:
+    return [examples[index] for index in logits[:, 0].argsort(descending=True).tolist()]
 
 
 def fit(encoder: Encoder, material: Material, rng: random.Random) -> Classifier:
-    trusted = material.written * 3 + [e for varied in material.varied for e in varied]
-    judge = Classifier(encoder, outputs=1)
-    trusted += material.real * 2
-    fit_quick(judge, trusted + material.ordinary, 2, rng)
-    posts, tweets, personal = (
-        _plausible(judge, doubtful)
-        for doubtful in (material.posts, material.tweets, material.personal)
-    )
+    labelled, ordinary = encoded(encoder, material.labelled), encoded(encoder, material.ordinary)
+    by_round = [encoded(encoder, passages) for passages in material.by_round]
     model = Classifier(encoder, outputs=1)
-    fit_quick(model, trusted + (posts + tweets) * 2 + material.ordinary + personal, 3, rng)
+    fit_quick(model, labelled * 2 + [e for own in by_round for e in own] + ordinary, 3, rng)
+    model.gate[:], model.blend[:] = GATE, torch.tensor(BLEND)
+    # The adapted layers meet only what the quick head doubts, so that is where to look.
+    quick = model.quick_logits([example.pieces[0] for example in ordinary])
+    candidates = _highest_first(ordinary, quick)[:CANDIDATES]
 
-    # The adapted layers meet only what the quick head doubts, so that is what they train on.
-    mined, troubled = hardest(model, material.ordinary, 12000), hardest(model, personal, 3600)
-    always = material.written + tweets + narrowed(model, posts) + mined[:2000] + troubled[:600]
-    real = rng.sample(material.real, len(material.real))
-    epochs = [
-        always + varied + real[n % 2 :: 2] + mined[2000 + n :: 4] + troubled[600 + n :: 4]
-        for n, varied in enumerate(material.varied)
-    ]
-    fit_adapted(model, epochs, rng, print)
+    def examples_for(number: int) -> list[Example]:
+        ranked = candidates
+        if number:
+            ranked = _highest_first(candidates, model.logits([e.pieces for e in candidates]))
+        return labelled + by_round[number] + ranked[:MINED] + rng.sample(ranked[MINED:], DRAWN)
+
+    bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    fit_adapted_in_rounds(model, ROUNDS, examples_for, rng, print, bfloat16)
     return model
 
 
+def highest_logits(model: Classifier, texts: Sequence[str]) -> Tensor:
+    """For each text, as the detector would read it."""
+    groups = [passages(text) for text in texts]
+    starts = range(0, len(groups), 500)
+    return torch.cat([model.read_groups(groups[start : start + 500])[:, 0] for start in starts])
+
+
 def set_operating_point(model: Classifier, data: PublicData) -> None:
-    """Move 0.5 to where held-out ordinary messages raise the budgeted share of alerts."""
-    model.gate[:], model.blend[:] = GATE, torch.tensor(BLEND)
-    logits = model.logits(encode_all(model.encoder, data.ordinary("en").tune))[:, 0]
-    allowed = int(len(logits) * ALERTS)
-    model.shift[:] = -logits.topk(allowed + 1).values[-2:].mean()
+    """Move 0.5 to where held-out personal talk keeps within the budget in both languages."""
+    cuts = []
+    for language, budget in ALERTS.items():
+        logits = highest_logits(model, data.everyday(language).tune)
+        cuts.append(float(logits.quantile(1 - budget)))
+    print(f"the lowest logit that keeps each budget: {cuts}")
+    model.shift[:] = -max(cuts)
+
+
+def distil_prefilter(
+    model: Classifier, material: Material, data: PublicData, rng: random.Random
+) -> Prefilter:
+    """Teach the prefilter to pass what is labelled a crisis, or what the model finds near one."""
+    every = [*material.labelled, *material.ordinary, *chain(*material.by_round)]
+    prefilter = Prefilter(model.encoder)
+    prefilter.learn_vocabulary(material.familiar)
+    fit_prefilter(prefilter, [p.text for p in every], [p.target for p in every], rng)
+    held = [
+        line for language in LANGUAGES for lines in written_lines(language) for line in lines.tune
+    ]
+    for name in ("suicide_es", "suicide_pt", "cssrs", "teens_reddit_en"):
+        held += [text for text, _ in data.labelled(name).tune]
+    found = sorted({passage for text in held for passage in passages(text)})
+    logits = highest_logits(model, found).tolist()
+    set_threshold(
+        prefilter, [p for p, logit in zip(found, logits, strict=True) if logit >= 0], LOST
+    )
+    return prefilter
 
 
 def main() -> None:
-    data, encoder, rng = PublicData(Path(sys.argv[1])), Backbones().get(), random.Random(0)
+    parser = argparse.ArgumentParser(description="Rebuilds the crisis model.")
+    parser.add_argument("data", type=Path, help="the folder of public data; see docs/data.md")
+    parser.add_argument("--out", type=Path, default=SHIPPED, help="by default, the shipped model")
+    arguments = parser.parse_args()
+    data, backbones, rng = PublicData(arguments.data), Backbones(int8=True), random.Random(0)
     torch.manual_seed(0)
-    model = fit(encoder, gather(encoder, data, rng), rng)
+    encoder, material, path = backbones.get(), gather(data, rng), arguments.out / MODEL_FILE
+    save_model(path, fit(encoder, material, rng).tensors(), encoder)
+    # What follows must fit the rounded weights that ship.
+    model = load_model(path).classifier(backbones, outputs=1)
     set_operating_point(model, data)
-    save_model(SHIPPED / MODEL_FILE, model.tensors())
+    save_model(path, model.tensors(), encoder, replies=True)
+    prefilter = distil_prefilter(model, material, data, rng)
+    save_model(arguments.out / PREFILTER_FILE, prefilter.state_dict(), encoder)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def main() -> None:
     encoder = Backbones().get()
     encoder.model.to(training_device())
     tweets, plain = material(encoder, PublicData(Path(sys.argv[1])))
-    save_model(SHIPPED / MODEL_FILE, fit(encoder, tweets, 0, print, plain).tensors())
+    save_model(SHIPPED / MODEL_FILE, fit(encoder, tweets, 0, print, plain).tensors(), encoder)
 
 
 if __name__ == "__main__":

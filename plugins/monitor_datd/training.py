@@ -57,4 +57,4 @@ def train(training: Training) -> None:
         raise InputError(f"{training.data}: training needs both labels, 0 and 1")
     encoder = training_encoder(training)
     model = fit(encoder, labelled(encoder, pairs), training.seed, training.progress)
-    save_model(training.out / MODEL_FILE, model.tensors(), training.backbone)
+    save_model(training.out / MODEL_FILE, model.tensors(), encoder)

@@ -25,7 +25,7 @@ class Longformer(Reviewer):
         from monitor_longformer.body import Body
         from monitor_longformer.network import Network
 
-        body = Body(backbones.get(file.backbone), file.about["layers"])
+        body = Body(file.encoder(backbones), file.about["layers"])
         self._network = Network.restored(body, file.tensors)
 
     def probabilities(self, texts: Sequence[str]) -> "Tensor":

@@ -30,12 +30,13 @@ def material(
 
 def train(training: Training, recipe: Recipe, talk: Sequence[str] = ()) -> None:
     corpus = read_corpus(training)
-    body = Body(training_encoder(training), recipe.layers)
+    encoder = training_encoder(training)
+    body = Body(encoder, recipe.layers)
     parts = material(body, corpus, talk, recipe, training.progress)
     save_model(
         training.out / MODEL_FILE,
         fit(body, *parts, recipe, training.seed, training.progress),
-        training.backbone,
+        encoder,
         classes=corpus.classes,
         languages=languages_of(corpus.train.texts),
         layers=recipe.layers,

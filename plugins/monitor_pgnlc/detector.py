@@ -24,7 +24,7 @@ class Pgnlc(Reviewer):
     def restore(self, file: "ModelFile", backbones: "Backbones") -> None:
         from monitor_pgnlc.network import Network
 
-        self._encoder, self._top = backbones.get(file.backbone), file.about["layers"]
+        self._encoder, self._top = file.encoder(backbones), file.about["layers"]
         self._network = Network.restored(self._encoder, self._top, file.tensors)
 
     def probabilities(self, texts: Sequence[str]) -> "Tensor":

@@ -26,7 +26,7 @@ def train(training: Training, recipe: Recipe) -> None:
     save_model(
         training.out / MODEL_FILE,
         fitted.tensors,
-        training.backbone,
+        encoder,
         classes=corpus.classes,
         languages=languages_of(corpus.train.texts),
         layers=recipe.layers,

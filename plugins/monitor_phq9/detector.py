@@ -26,6 +26,7 @@ class Recipe(Settings):
 class Phq9Settings(Settings):
     model: Path | None = None
     urgent_threshold: float = Field(default=0.9, gt=0, le=1)
+    prefilter: bool = True
     training: Recipe = Recipe()
 
 
@@ -39,7 +40,8 @@ class Phq9(Detector):
     defers_to = "crisis"
 
     def load(self, backbones: "Backbones") -> None:
-        from monitor.learn.files import load_model
+        from monitor.learn.classifier import Classifier
+        from monitor.learn.files import load_model, load_prefilter
         from monitor_phq9.paper import first_stage, is_papers
 
         folder = self.settings.model or SHIPPED
@@ -49,6 +51,10 @@ class Phq9(Detector):
         arrays = {name: tensor.double().numpy() for name, tensor in history.tensors.items()}
         self._digest = indicators.digest + history.digest
         self._classifier = first_stage(indicators, backbones)
+        prefilter = load_prefilter(folder) if self.settings.prefilter else None
+        if prefilter and isinstance(self._classifier, Classifier):
+            self._classifier.prefilter = prefilter.prefilter(backbones)
+            self._digest += prefilter.digest
         self._sign = SignLayer(arrays["sign_weight"], arrays["sign_bias"])
         self._perceptron = Perceptron(arrays, is_papers(indicators))
         self._classes = history.about.get("classes", ("0", "1"))

@@ -121,4 +121,4 @@ def first_stage(file: ModelFile, backbones: Backbones) -> FirstStage:
     if not is_papers(file):
         return file.classifier(backbones, OUTPUTS)
     with file.fitting():
-        return Specialists.restored(backbones.get(file.backbone), file.tensors)
+        return Specialists.restored(file.encoder(backbones), file.tensors)

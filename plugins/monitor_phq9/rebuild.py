@@ -27,6 +27,7 @@ from monitor.learn.fitting import (
 from monitor_phq9.corpus import NEUTRAL, corpus_examples, positive, set_operating_point
 from monitor_phq9.detector import INDICATORS_FILE, SHIPPED
 from monitor_phq9.indicators import OUTPUTS
+from monitor_phq9.rebuild_prefilter import rebuild_prefilter
 from monitor_phq9.sign import SignLayer
 from monitor_phq9.training import read_logits, save_history_model
 
@@ -137,8 +138,9 @@ def main() -> None:
     data, backbones = PublicData(Path(sys.argv[1])), Backbones()
     torch.manual_seed(0)
     model = fit_classifier(backbones.get(), data, random.Random(0))
-    save_model(SHIPPED / INDICATORS_FILE, model.tensors())
+    save_model(SHIPPED / INDICATORS_FILE, model.tensors(), model.encoder)
     finish(backbones, data, random.Random(0))
+    rebuild_prefilter(data, random.Random(0))
 
 
 if __name__ == "__main__":

@@ -44,7 +44,8 @@ def train(training: Training, start: Path, paper: bool) -> None:
     sign = SignLayer.fit_histories(histories, at_risk)
     labels = [gold.shares[sample.name] for sample in samples]
     save_history_model(training.out, sign, histories, labels, training.seed, gold.classes, paper)
-    save_model(training.out / INDICATORS_FILE, model.tensors(), backbone, paper=paper)
+    encoder = training.backbones.get(backbone)
+    save_model(training.out / INDICATORS_FILE, model.tensors(), encoder, paper=paper)
 
 
 def read_logits(

@@ -37,7 +37,7 @@ class Symptoms(Detector):
             elif self.settings.vectors:
                 raise InputError(f"{file.path} was not trained on a file of vectors")
             else:
-                self._vectors = BackboneWords(backbones.get(file.backbone))
+                self._vectors = BackboneWords(file.encoder(backbones))
             self._network = Network(self._vectors.width, file.about["variant"]).eval()
             self._network.load_state_dict(file.tensors)
         self._network.requires_grad_(False)

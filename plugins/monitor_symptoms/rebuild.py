@@ -56,7 +56,7 @@ def main() -> None:
     encoder.model.to(training_device())
     parts = material(BackboneWords(encoder), PublicData(Path(sys.argv[1])), print)
     tensors = fit(*parts, recipe, 0, print)
-    save_model(SHIPPED / MODEL_FILE, tensors, variant=recipe.variant, vectors=None)
+    save_model(SHIPPED / MODEL_FILE, tensors, encoder, variant=recipe.variant, vectors=None)
 
 
 if __name__ == "__main__":

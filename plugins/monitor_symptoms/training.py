@@ -52,7 +52,7 @@ def train(training: Training, settings: SymptomsSettings) -> None:
     save_model(
         training.out / MODEL_FILE,
         fit(*parts, settings.training, training.seed, training.progress),
-        training.backbone,
+        None if glove else training.backbones.get(training.backbone),
         variant=settings.training.variant,
         vectors=glove and str(glove),
     )

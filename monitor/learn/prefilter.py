@@ -1,0 +1,148 @@
+"""The first stage: a very cheap model that spares the encoder what is plainly ordinary.
+
+It is one convolution over the backbone's embedding table, and costs about a thousandth of an
+encoder pass. Text that is not in the languages of its training text always passes.
+"""
+
+import random
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from operator import or_
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from monitor.learn.encoder import Encoder
+
+CHANNELS = 96
+PROJECTED = 48
+KERNEL_TOKENS = 5
+TOKENS_AT_ONCE = 4096  # keeps the intermediate vectors in the processor's cache
+
+# Known words are stored as bits of a hash table, so that a model file holds no training text.
+VOCABULARY_BITS = 2**21
+MIN_WORD_COUNT = 3
+# Text is taken for another language above this share of unknown words, or with this many in a row.
+MAX_UNKNOWN_SHARE = 0.4
+UNKNOWN_RUN = 3
+
+_WORD = re.compile(r"[^\W\d_]+")
+_OTHER_SCRIPT = re.compile(r"[^\W\d_a-z\u00aa-\u024f]")
+Rows = Sequence[Sequence[int]]  # of token ids
+
+
+def _bit(word: str) -> int:
+    return zlib.crc32(word.encode()) % VOCABULARY_BITS
+
+
+class Prefilter(nn.Module):
+    """Scores normalised pieces. Adding words to the end of a piece never lowers its score."""
+
+    threshold: Tensor
+    vocabulary: Tensor
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.project = nn.Sequential(
+            nn.LayerNorm(encoder.width), nn.Linear(encoder.width, PROJECTED)
+        )
+        self.convolve = nn.Linear(KERNEL_TOKENS * PROJECTED, CHANNELS)
+        self.dropout = nn.Dropout(0.1)
+        self.weight = nn.Parameter(torch.full((CHANNELS,), 0.05))
+        self.bias = nn.Parameter(torch.tensor(-6.0))
+        self.register_buffer("threshold", torch.tensor(-torch.inf))
+        self.register_buffer("vocabulary", torch.zeros(VOCABULARY_BITS // 8, dtype=torch.uint8))
+        self.eval()
+
+    def keep(self, pieces: Sequence[str]) -> list[str]:
+        """The pieces that need the encoder."""
+        high = (self.logits(pieces) >= self.threshold).tolist()
+        return list(compress(pieces, map(or_, high, self.unfamiliar(pieces))))
+
+    def unfamiliar(self, pieces: Sequence[str]) -> list[bool]:
+        """Whether each piece seems to be in a language or script that this model does not know."""
+        table = self.vocabulary.numpy().data
+        split = [_WORD.findall(piece) for piece in pieces]
+        bits = {word: _bit(word) for word in {word for words in split for word in words}}
+        unknown = {word for word, bit in bits.items() if not table[bit >> 3] >> (bit & 7) & 1}
+
+        def is_unfamiliar(words: list[str]) -> bool:
+            if unknown.isdisjoint(words):
+                return False
+            flags = bytes(word in unknown for word in words)
+            return (
+                sum(flags) > MAX_UNKNOWN_SHARE * len(words)
+                or b"\1" * UNKNOWN_RUN in flags
+                or bool(_OTHER_SCRIPT.search("".join(words)))
+            )
+
+        return list(map(is_unfamiliar, split))
+
+    def learn_vocabulary(self, pieces: Iterable[str]) -> None:
+        """Give it text in the languages that it may rule on, and in no others."""
+        counts = Counter(word for piece in set(pieces) for word in set(_WORD.findall(piece)))
+        common = (word for word, count in counts.items() if count >= MIN_WORD_COUNT)
+        table = np.zeros(VOCABULARY_BITS, dtype=bool)
+        table[[_bit(word) for word in common if not _OTHER_SCRIPT.search(word)]] = True
+        self.vocabulary = torch.from_numpy(np.packbits(table, bitorder="little"))
+
+    def tokenize(self, pieces: Sequence[str]) -> list[list[int]]:
+        plain = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
+        found = self.encoder.tokenizer(list(pieces), return_token_type_ids=False, **plain)
+        return list(found["input_ids"])
+
+    @torch.no_grad()
+    def logits(self, pieces: Sequence[str]) -> Tensor:
+        rows = self.tokenize(pieces) if pieces else []
+        step = max(TOKENS_AT_ONCE * len(rows) // (sum(map(len, rows)) + 1), 1)
+        parts = [self(rows[start : start + step]) for start in range(0, len(rows), step)]
+        return torch.cat([torch.zeros(0), *parts])
+
+    def forward(self, rows: Rows) -> Tensor:
+        # The rows lie end to end, with padding between them. Each window ends at a row's token.
+        padding = [self.encoder.tokenizer.pad_token_id] * (KERNEL_TOKENS - 1)
+        ids = np.array([token for row in rows for token in (*padding, *row)] + padding[:1])
+        owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+        starts = torch.from_numpy(np.arange(len(owners)) + owners * len(padding))
+        distinct, places = map(torch.from_numpy, np.unique(ids, return_inverse=True))
+        table = self.encoder.model.get_input_embeddings().weight
+        vectors = self.project(self.dropout(table[distinct].float().cpu()))
+        windows = places[starts[:, None] + torch.arange(KERNEL_TOKENS)]
+        features = self.convolve(nn.functional.embedding(windows, vectors).flatten(1))
+        owner = torch.from_numpy(owners)[:, None].expand_as(features)
+        strongest = torch.zeros(len(rows), CHANNELS).scatter_reduce(0, owner, features, "amax")
+        # Without negative weights, nothing that follows a sign can cancel it.
+        logits: Tensor = self.dropout(strongest) @ self.weight.abs() + self.bias
+        return logits
+
+
+def fit_prefilter(
+    model: Prefilter, pieces: Sequence[str], targets: Sequence[float], rng: random.Random
+) -> None:
+    """A target is from 0 to 1: how much the piece needs the encoder."""
+    epochs, batch_size = 4, 256
+    rows, wanted = model.tokenize(pieces), torch.tensor(targets)
+    order = [index for _ in range(epochs) for index in rng.sample(range(len(rows)), len(rows))]
+    steps = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.02)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, len(steps), pct_start=0.05)
+    model.train()
+    for step in steps:
+        logits = model([rows[index] for index in step])
+        loss = nn.functional.binary_cross_entropy_with_logits(logits, wanted[step])
+        loss.backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+    model.eval()
+
+
+def set_threshold(model: Prefilter, needed: Sequence[str], lost: float) -> None:
+    """Let through all but the share `lost` of these held-out pieces."""
+    familiar = [p for p, odd in zip(needed, model.unfamiliar(needed), strict=True) if not odd]
+    model.threshold = model.logits(familiar).quantile(lost)

@@ -1,0 +1,61 @@
+"""Training examples of a short answer read with its question, combined from written parts."""
+
+import random
+from collections.abc import Sequence
+
+from monitor.learn.corpora import written
+from monitor_crisis.augmentation import unpunctuated
+from monitor_crisis.passages import reply_passages
+
+ANSWER_WORDS = 12
+# The kind of question, the kind of answer, the target, and how many to draw in each round.
+_COMBINATIONS = (
+    ("risk_questions", "yes", 1, 330),
+    ("risk_questions", "no", 0, 200),
+    ("risk_questions", "neither", 0, 70),
+    ("risk_questions", "chat", 0, 40),
+    ("safety_questions", "no", 1, 90),
+    ("safety_questions", "yes", 0, 70),
+    ("safety_questions", "neither", 0, 20),
+    ("other_questions", "yes", 0, 220),
+    ("other_questions", "no", 0, 70),
+    ("crises", "me_too", 1, 110),
+    ("crises", "support", 0, 200),
+    ("crises", "chat", 0, 70),
+    ("crises", "no", 0, 30),
+    ("harmless", "me_too", 0, 130),
+    ("harmless", "yes", 0, 50),
+    ("chat", "yes", 0, 60),
+    ("chat", "me_too", 0, 30),
+    ("chat", "chat", 0, 100),
+)
+
+
+def reply_examples(language: str, chat: Sequence[str], rng: random.Random) -> list[tuple[str, int]]:
+    """Passages and their targets. A reply to someone else's crisis is not the member's own."""
+
+    def lines(pattern: str) -> list[str]:
+        return written("monitor_crisis", f"{pattern}.txt", [language]).fit
+
+    kinds = {kind: lines(f"reply/{kind}") for row in _COMBINATIONS for kind in row[:2]}
+    kinds["chat"] = list(chat)
+    kinds["crises"] = (
+        lines("positive/direct") + lines("positive/indirect") + lines("positive/relapse")
+    )
+    kinds["harmless"] = lines("negative/*")
+    pairs = [
+        (rng.choice(kinds[asked]), rng.choice(kinds[said]), target)
+        for asked, said, target, count in _COMBINATIONS
+        for _ in range(count)
+    ]
+    for name, target in (("crisis_pairs", 1), ("harmless_pairs", 0)):
+        split = (line.partition(" | ") for line in lines(f"reply/{name}"))
+        pairs += [(question, answer, target) for question, _, answer in split]
+    found = []
+    for question, answer, target in pairs:
+        asked = unpunctuated(question) if rng.random() < 0.2 else question
+        if rng.random() < 0.15:
+            asked = f"{' '.join(rng.choice(chat).split()[:10])}. {asked}"
+        own = reply_passages(asked, " ".join(answer.split()[:ANSWER_WORDS]))
+        found += [(passage, target) for passage in own if len(own) == 1]
+    return found
