@@ -51,7 +51,7 @@ async def test_the_last_part_alerts_once_and_the_case_shows_every_part(tmp_path)
         assert "3 messages, read together, show signs" in english.words
         assert "Highest score: 0.97" in english.words and "0.00" not in english.words
         assert "3 mensajes, leídos juntos" in spanish.words and "<i>" not in spanish.html
-        assert english.words.count("<i>so</i> i want See it in context to See it in context die")
+        assert "<i>so</i> i want to die See part 1 See part 2 See part 3" in english.words
         exported = await service.service.host.export("club", "ana")
         assert json.dumps(exported).count('"kind": "joined", "parts": 3') == 3
 

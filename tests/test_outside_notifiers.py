@@ -89,6 +89,20 @@ async def test_details_are_sent_only_when_asked_for_and_never_the_words(tmp_path
     assert len(bodies) == 2 and "@everyone" not in bodies["/team"]
 
 
+async def test_details_link_to_every_part_of_a_split_crisis(tmp_path, receiver):
+    plugins = {
+        "apprise": {"details": True},
+        "webhook": {"url": f"http://{receiver.place}/hook", "details": True},
+    }
+    links = ["https://example.org/1", "https://example.org/2"]
+    async with live(tmp_path, plugins=plugins) as service:
+        for text, link in zip(("I want", "to die"), links, strict=True):
+            await service.say(text, link=link)
+    bodies = {path: json.loads(body) for path, _, body in receiver.got}
+    assert (bodies["/hook"]["context"], bodies["/hook"]["parts"]) == ("joined", links)
+    assert bodies["/team"]["message"].endswith("\n".join(["read together.", *links]))
+
+
 async def test_an_alert_that_apprise_could_not_deliver_is_kept(tmp_path, receiver):
     receiver.replies = [web.Response(status=500)]
     async with live(tmp_path, plugins={"apprise": {}}) as service:

@@ -50,3 +50,12 @@ async def test_a_database_of_the_third_release_opens_whole(tmp_path):
         async with tab(service, await service.service.store.run(accounts.named, "mia")) as browser:
             words = (await browser.get("/cases/1")).words
         assert all(part in words for part in ("wrote to her", "of it all", "0.8 still"))
+
+
+async def test_a_database_of_the_fifth_release_opens_whole(tmp_path):
+    """A split crisis whose alert is unsent, and an answer that awaits a retry with its question."""
+    unpack(tmp_path, "0004", "2026-12-31 21:22", "UPDATE outbox SET due_at = datetime()")
+    async with live(tmp_path, engine={"detectors": ["listener"]}) as service:
+        await until(lambda: len(service.inbox.alerts) == 2)
+    found = {alert.user: (alert.context, len(alert.parts)) for alert in service.inbox.alerts}
+    assert found == {"ana": ("joined", 2), "cleo": ("reply", 1)}

@@ -67,6 +67,11 @@ async def test_a_question_that_must_not_be_used_never_reaches_the_detector(tmp_p
             "long answer": [ask(service), answer(service, "yes " * 13)],
             "other community": [answer(service)],
             "no reply": [ask(service), answer(service, reply_to="")],
+            "edit received since": [
+                ask(service, HARMLESS, time=at(0)),
+                ask(service),
+                answer(service, time=at(5)),
+            ],
             "edited since": [
                 ask(service, HARMLESS, time=at(0)),
                 ask(service, time=at(9)),

@@ -1,3 +1,4 @@
+import gc
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -38,6 +39,8 @@ def replay(
     from monitor.replay.study import only, studied
     from monitor.replay.systems import systems_of
 
+    # Replay keeps many small objects, and searching them for garbage took a tenth of its time.
+    gc.set_threshold(50_000)
     settings, registry = load(context, config)
     named = ["+".join(detector)] if detector else [], [policy] if policy else []
     models, constants = options.models_of(model), settings.edition(edition)

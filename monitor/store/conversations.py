@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import bindparam, tuple_
+from sqlalchemy import BigInteger, bindparam, tuple_
 from sqlalchemy.orm import aliased
 from sqlmodel import col, exists, select
 from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel.sql.sqltypes import UTCDateTime
 
 from monitor.engine.child import Failure
 from monitor.engine.context import Conversation, Findings
@@ -37,7 +38,7 @@ def _neighbour_queries() -> tuple[SelectOfScalar[Row], SelectOfScalar[Row]]:
         Row.member_id == bindparam("member"), col(Row.stage) + 0 != Stage.STORED, ~replaced
     )
     place = tuple_(time, origin)
-    own = tuple_(bindparam("time", type_=time.type), bindparam("origin", type_=origin.type))
+    own = tuple_(bindparam("time", type_=UTCDateTime()), bindparam("origin", type_=BigInteger()))
     before = read.where(place < own, time >= bindparam("limit"))
     after = read.where(place >= own, time <= bindparam("limit"))
     return (
@@ -69,11 +70,11 @@ def load(tx: Transaction, results: Mapping[int, Results], detectors: Collection[
         known = []
         for row in _neighbours(tx, rows):
             # A message that awaits a retry lacks the results of the detectors that failed.
-            failed = {*detectors} - queue.results_of(tx, row).keys() if row.retry_at else ()
+            failed = {*detectors} - queue.results_of(tx, row).keys() if row.retry_at else set()
             known.append(_utterance(tx, row, failed, None))
         arrivals = []
         for row in rows:
-            failed = [name for name, r in results[row.id].items() if isinstance(r, Failure)]
+            failed = {name for name, r in results[row.id].items() if isinstance(r, Failure)}
             arrivals.append(_utterance(tx, row, failed, questions.get(row.question_id or 0)))
         batch.conversations.append(Conversation(known, arrivals))
     return batch

@@ -197,8 +197,9 @@ def _details(
     if reply_to := message.reply_to or replied_to:
         details["reply_to"] = reply_to
     # The HTTP API has no field for the time of an edit, so a later `time` is taken as that.
-    if last and not message.edited and message.time and message.time > last.time:
-        details["changed"] = min(message.time, tx.now).isoformat()
+    written = min(message.time or tx.now, tx.now)
+    if last and not message.edited and written > last.time:
+        details["changed"] = written.isoformat()
     return details
 
 
