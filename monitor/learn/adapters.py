@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 
 from monitor.learn.encoder import Piece
 
 RANK = 16
 SCALE = 2
+ROW_TOKENS = 64
 
 
 def inject(layers: nn.Module) -> None:
@@ -54,3 +56,30 @@ def through(
     for layer in layers:
         hidden = layer(hidden, padding[:, None, None, :])
     return hidden, padding
+
+
+def through_packed(
+    layers: nn.ModuleList, pieces: Sequence[Piece], on: torch.device
+) -> tuple[Tensor, Tensor]:
+    """As `through`, with several pieces to a row, each of which attends only to itself.
+
+    Pieces of any lengths then share a batch with little padding, which makes training faster.
+    """
+    lengths = [len(piece.inner) for piece in pieces]
+    width, used = max(ROW_TOKENS, *lengths), [0] * len(pieces)
+    places: dict[int, tuple[int, slice]] = {}
+    for index in sorted(range(len(pieces)), key=lengths.__getitem__, reverse=True):
+        row = next(row for row, taken in enumerate(used) if taken + lengths[index] <= width)
+        places[index] = row, slice(used[row], used[row] + lengths[index])
+        used[row] += lengths[index]
+    owners = torch.full((sum(map(bool, used)), width), -1)
+    positions = torch.arange(owners.numel()).view_as(owners)
+    hidden = torch.zeros(*owners.shape, pieces[0].inner.shape[1])
+    for index, place in places.items():
+        hidden[place], owners[place] = pieces[index].inner, index
+    hidden, mask = hidden.to(on), (owners[:, None, :, None] != owners[:, None, None]).to(on) * -1e9
+    with sdpa_kernel(SDPBackend.MATH):  # the fused kernel's backward pass is very slow on a CPU
+        for layer in layers:
+            hidden = layer(hidden, mask)
+    own = pad_sequence([positions[places[index]] for index in range(len(pieces))], True, -1).to(on)
+    return hidden.flatten(0, 1)[own].float(), (own < 0) * -1e9

@@ -100,6 +100,10 @@ class AdaptedHead(nn.Module):
             hidden, padding = padded(self._int8(tokens, [len(p.inner) for p in pieces])[-1])
         else:
             hidden, padding = through(self.layers, pieces, self.attention.weight.device)
+        return self.pool(hidden, padding)
+
+    def pool(self, hidden: Tensor, padding: Tensor) -> Tensor:
+        """The logits for each padded row of the layers' output."""
         # Attention finds the telling words among many; the mean keeps the tone of the rest.
         weights = torch.stack([self.attention(hidden)[..., 0] + padding, padding], 1).softmax(-1)
         logits: Tensor = self.out((weights @ hidden).flatten(1))

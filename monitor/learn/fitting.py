@@ -10,13 +10,15 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from monitor.learn.adapters import extract, inject
+from monitor.learn.adapters import extract, inject, through_packed
 from monitor.learn.classifier import AdaptedHead, Classifier, highest, ngrams
-from monitor.learn.encoder import Encoder, Piece, by_length
+from monitor.learn.encoder import Encoder, Piece
 from monitor.learn.supervised import training_device
 
 UNKNOWN = math.nan  # a target that the example says nothing about
 PROBE_PENALTY = 2e-3
+STEP_TOKENS = 750
+LEARNED = 0.06  # an example's error in probability, below which it counts as learned
 Progress = Callable[[str], None]
 S = TypeVar("S")
 
@@ -120,10 +122,12 @@ def fit_adapted_in_rounds(
     rng: random.Random,
     progress: Progress,
     bfloat16: bool = False,
+    revised: float = 1.0,
 ) -> None:
     """As `fit_adapted`, but `examples_for` a round may use the model as trained so far.
 
-    `bfloat16` is about three times as fast on a processor that has it, and far slower on others.
+    `bfloat16` is about twice as fast on a processor that has it, and far slower on others.
+    Of the examples that it got right when it last met them, only the share `revised` is repeated.
     """
     model.adapt({})
     head, device = model.adapted, training_device()
@@ -136,17 +140,28 @@ def fit_adapted_in_rounds(
             if not weight.requires_grad and weight.dim() == 2:
                 weight.data = weight.data.bfloat16()
     optimiser = torch.optim.AdamW([p for p in head.parameters() if p.requires_grad], lr=1.5e-3)
+    errors: dict[int, float] = {}  # by the example's id
     precision = partial(torch.autocast, device.type, torch.bfloat16, enabled=bfloat16)
 
-    def loss(group: list[list[Example]]) -> Tensor:
+    def loss(batch: list[Example]) -> Tensor:
+        pieces = [piece for example in batch for piece in example.pieces]
         with precision():
-            logits = [head([p for example in batch for p in example.pieces]) for batch in group]
-        return _loss(torch.cat(logits).float().cpu(), [e for batch in group for e in batch])
+            hidden, padding = through_packed(head.layers, pieces, device)
+        logits = head.pool(hidden, padding).cpu()
+        chances = highest(logits.detach(), [example.pieces for example in batch]).sigmoid()
+        gaps = (chances - torch.tensor([example.targets for example in batch])).abs().nan_to_num()
+        errors.update(zip(map(id, batch), gaps.amax(1).tolist(), strict=True))
+        return _loss(logits, batch)
+
+    def is_worth_learning(example: Example) -> bool:
+        return errors.get(id(example), 1) > LEARNED or rng.random() < revised
 
     for number in range(rounds):
         if number:
             with precision():
                 data = examples_for(number)
+            if revised < 1:
+                data = list(filter(is_worth_learning, data))
         head.out.train()  # the layers' own dropout stays off: on a CPU it costs more than it gives
         descend(optimiser, _steps(data, rng), loss, progress, number, rounds)
         head.eval()
@@ -154,13 +169,14 @@ def fit_adapted_in_rounds(
     model.adapt(extract(head.layers))
 
 
-def _steps(data: Sequence[Example], rng: random.Random) -> list[list[list[Example]]]:
-    """Batches of like length waste no padding, but hold one kind of text, so a step mixes three."""
-    shuffled = rng.sample(list(data), len(data))
-    lengths = [max(len(piece.inner) for piece in example.pieces) for example in shuffled]
-    batches = [[shuffled[i] for i in batch] for batch in by_length(lengths, budget=280)]
-    rng.shuffle(batches)
-    return [batches[start : start + 3] for start in range(0, len(batches), 3)]
+def _steps(data: Sequence[Example], rng: random.Random) -> list[list[Example]]:
+    """The examples at random, in batches of about `STEP_TOKENS`."""
+    steps: dict[int, list[Example]] = {}
+    tokens = 0
+    for example in rng.sample(list(data), len(data)):
+        steps.setdefault(tokens // STEP_TOKENS, []).append(example)
+        tokens += sum(len(piece.inner) for piece in example.pieces)
+    return list(steps.values())
 
 
 def _probe(head: AdaptedHead, data: Sequence[Example]) -> None:

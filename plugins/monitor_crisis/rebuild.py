@@ -25,13 +25,14 @@ ALERTS = {"en": 2 / 10_000, "es": 6 / 10_000}  # the budget on held-out personal
 LOST = 0.002  # the share of held-out urgent passages that the prefilter may stop
 GATE = -5.5
 BLEND = (0.15, 0.25, 0.6)
-CANDIDATES = 24_000  # of the ordinary passages, those that the full model reads after each round
-MINED, DRAWN = 6000, 4000  # in each round: its worst false alarms, and other candidates at random
+REVISED = 0.15
+CANDIDATES = 14_000  # of the ordinary passages, those that the full model reads after each round
+MINED, DRAWN = 3500, 2000  # in each round: its worst false alarms, and other candidates at random
 
 
 def encoded(encoder: Encoder, passages: Sequence[Passage]) -> list[Example]:
     found = encode_for_training(encoder, [passage.text for passage in passages])
-    return [Example(own[:1], [p.target], p.weight) for own, p in zip(found, passages, strict=True)]
+    return [Example(own[:1], [float(p.target)], p.weight) for own, p in zip(found, passages, strict=True)]
 
 
 def _highest_first(examples: Sequence[Example], logits: Tensor) -> list[Example]:
@@ -55,7 +56,7 @@ def fit(encoder: Encoder, material: Material, rng: random.Random) -> Classifier:
         return labelled + by_round[number] + ranked[:MINED] + rng.sample(ranked[MINED:], DRAWN)
 
     bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    fit_adapted_in_rounds(model, ROUNDS, examples_for, rng, print, bfloat16)
+    fit_adapted_in_rounds(model, ROUNDS, examples_for, rng, print, bfloat16, REVISED)
     return model
 
 
@@ -83,7 +84,7 @@ def distil_prefilter(
     every = [*material.labelled, *material.ordinary, *chain(*material.by_round)]
     prefilter = Prefilter(model.encoder)
     prefilter.learn_vocabulary(material.familiar)
-    fit_prefilter(prefilter, [p.text for p in every], [p.target for p in every], rng)
+    fit_prefilter(prefilter, [p.text for p in every], [float(p.target) for p in every], rng)
     held = [
         line for language in LANGUAGES for lines in written_lines(language) for line in lines.tune
     ]
