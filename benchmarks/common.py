@@ -13,12 +13,12 @@ from scipy.stats import binomtest
 from monitor import Community, Row, read_gold, read_histories, read_posts
 from monitor.config import Config
 from monitor.engine.core import Engine, readings
-from monitor.errors import fail_on
 from monitor.files.table import read_table
-from monitor.registry import Registry
+from monitor.plugin_api.errors import fail_on
+from monitor.plugin_api.registry import Registry
+from monitor.plugin_api.results import Reading
 from monitor.replay.cache import default_cache
 from monitor.replay.run import Outcome, opened, read_all, replay
-from monitor.results import Reading
 
 SUITE = Path(__file__).parent.parent / "tests" / "behaviour"
 _PUBLIC_TALK = {  # streams, then posts

@@ -12,13 +12,14 @@ from sqlmodel import select
 
 from common import heading, row
 from monitor import Message
-from monitor.app import serving
 from monitor.config import Config, EngineSettings, ServiceSettings
-from monitor.registry import Registry
-from monitor.store import accounts, members
+from monitor.members import intake
+from monitor.plugin_api.registry import Registry
 from monitor.store.database import Transaction
 from monitor.store.keys import write_key_file
 from monitor.store.tables import Case, Member, Stage, StoredMessage
+from monitor.team import accounts
+from monitor.web.server import serving
 
 CASES = 10_000
 COMMUNITIES = ("one", "two", "three")
@@ -38,7 +39,7 @@ def fill(tx: Transaction) -> None:
         (Message(COMMUNITIES[n % 3], str(n), f"user {n}", "some words", consent=True), "")
         for n in range(CASES)
     ]
-    members.submit(tx, messages, timedelta(days=1))
+    intake.submit(tx, messages, timedelta(days=1))
     for message in tx.session.exec(select(StoredMessage)).all():
         member, since = (
             tx.session.get_one(Member, message.member_id),
@@ -63,7 +64,9 @@ async def measure(folder: Path) -> None:
     async with serving(config, Registry(), 0, "") as (service, address):
         await service.store.run(fill)
         me = await service.store.run(accounts.appoint, "me", False, COMMUNITIES)
-        cookie = f"monitor-session={await service.store.run(accounts.issue, 'sign_in', me.id)}"
+        cookie = (
+            f"monitor-session={await service.store.run(accounts.issue_token, 'sign_in', me.id)}"
+        )
         heading("Page", "Median", "95th percentile")
         async with aiohttp.ClientSession(address, headers={"Cookie": cookie}) as client:
             for path in PAGES:

@@ -11,11 +11,11 @@ from pyss3 import SS3
 
 from common import bench, data_argument, heading, row
 from monitor import read_gold, read_histories
-from monitor.editions import DEFAULT_EDITION, built_in
+from monitor.config.editions import DEFAULT_EDITION, built_in
 from monitor.learn.corpora import hold_out
-from monitor.replay.calls import Call, call_of
 from monitor.replay.intervals import lines_of
-from monitor.replay.metrics import of_alerts, trivial_calls
+from monitor.replay.metrics import of_alerts, trivial_predictions
+from monitor.replay.predictions import Prediction, prediction_of
 
 SET = "cssrs_en"
 EDITION = built_in()[DEFAULT_EDITION]
@@ -40,9 +40,10 @@ def leads(model: SS3, users: Texts) -> dict[str, np.ndarray]:
     }
 
 
-def calls(ahead: Mapping[str, np.ndarray], margin: float) -> dict[str, Call]:
+def calls(ahead: Mapping[str, np.ndarray], margin: float) -> dict[str, Prediction]:
     return {
-        u: Call(bool((a > margin).any()), int((a > margin).argmax()) + 1) for u, a in ahead.items()
+        u: Prediction(bool((a > margin).any()), int((a > margin).argmax()) + 1)
+        for u, a in ahead.items()
     }
 
 
@@ -73,10 +74,10 @@ def main() -> None:
     model = fitted(train, labels)
     model.set_hyperparameters(*values)
     with bench() as run:
-        systems = {"The defaults": {o.user: call_of(o) for o in run.replay(test)}}
+        systems = {"The defaults": {o.user: prediction_of(o) for o in run.replay(test)}}
     systems[f"pyss3 (s, l, p = {values}; margin {margin})"] = calls(leads(model, unseen), margin)
     heading(SET, "Macro-F1", "Minus the defaults'", "ERDE5", "ERDE30")
-    for line in lines_of(systems | trivial_calls(list(gold)), gold, EDITION, 0):
+    for line in lines_of(systems | trivial_predictions(list(gold)), gold, EDITION, 0):
         f1, *erde = (line.estimates[name].shown() for name in ("macro_f1", "erde5", "erde30"))
         row(line.name, f1, line.gaps["macro_f1"].shown("+.3f") if line.gaps else "", *erde)
 

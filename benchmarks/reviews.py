@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 from common import Bench, bench, data_argument, heading, resampled, row
 from monitor import Community, Level, Row, Window
 from monitor.engine.core import Step
-from monitor.errors import fail_on
 from monitor.learn.backbones import Backbones
+from monitor.plugin_api.errors import fail_on
 from monitor.replay.cache import default_cache
 from monitor.replay.run import Run, opened
 from monitor_longformer.detector import Longformer
@@ -31,7 +31,7 @@ def steps(run: Bench, users: Users) -> list[list[Step]]:
     found: dict[str, list[Step]] = {user: [] for user in users}
     with opened(default_cache(), run.engine) as cache:
         replay = Run(run.engine, Community(), cache)
-        replay.watch = lambda user, step: found[user].append(step)
+        replay.on_step = lambda user, step: found[user].append(step)
         fail_on(replay.feed_all(users).failures)
     return list(found.values())
 

@@ -27,11 +27,11 @@ from common import data_argument, heading, row
 from monitor.config import Config
 from monitor.files.cells import write_table
 from monitor.learn.backbones import Backbones
-from monitor.registry import Registry
-from monitor.running import listening
-from monitor.store import members
+from monitor.plugin_api.registry import Registry
+from monitor.store import member_rows
 from monitor.store.database import Store, Transaction
 from monitor.store.tables import StoredMessage
+from monitor.web.listener import listening
 from scale import resident
 
 MONITOR = (sys.executable, "-m", "monitor")
@@ -137,7 +137,7 @@ def grow(tx: Transaction, users: Sequence[str], each: int) -> None:
     ).first()
     numbers, rows = count((first or 0) + 1), []
     for user in users:
-        member = members.add(tx, "club", user)
+        member = member_rows.add(tx, "club", user)
         for _ in range(each):
             number = next(numbers)
             key = tx.keys.lookup("message", "club", str(number))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from common import bench, data_argument, heading, row, share
 from monitor import Level
-from monitor.editions import DEFAULT_EDITION, built_in
+from monitor.config.editions import DEFAULT_EDITION, built_in
 from monitor.files.gold import Gold
-from monitor.files.readers import Histories
-from monitor.replay.calls import call_of
+from monitor.plugin_api.readers import Histories
 from monitor.replay.metrics import Metrics, measure, trivial_baselines
+from monitor.replay.predictions import prediction_of
 
 SYSTEMS: dict[str, dict[str, object]] = {
     "default": {},
@@ -57,7 +57,7 @@ def main() -> None:
                     levels = [o.level for o in outcomes if gold[o.user] == label]
                     alerted, urgent = sum(map(bool, levels)), levels.count(Level.URGENT)
                     counts.append(f"{alerted} of {len(levels)} ({urgent})" if levels else "")
-                calls = {o.user: call_of(o) for o in outcomes}
+                calls = {o.user: prediction_of(o) for o in outcomes}
                 lines[name].append(
                     [system, *counts, *figures(measure(calls, as_gold(gold), EDITION), all(counts))]
                 )

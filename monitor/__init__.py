@@ -1,17 +1,19 @@
 """All that a plugin author imports. What needs PyTorch is in `monitor.learn`."""
 
-from monitor.communities import COUNTRIES, LANGUAGES, Community, Language, crisis_lines
-from monitor.detection import Detector, Policy, Settings, Training
-from monitor.errors import DeliveryError, InputError, RetryLaterError, UnreachableError
 from monitor.files.gold import read_gold
 from monitor.files.labelled import read_labelled
 from monitor.files.plain import read_histories, read_posts
-from monitor.files.readers import Reader, Row
-from monitor.hookspecs import hookimpl
-from monitor.moderation import Action, Advice, Alert, CaseError, Desk, Moderator
-from monitor.pacing import Allowance
-from monitor.platforms import Host, Message, Notifier, Retention, Setup, Source, Wishes
-from monitor.results import (
+from monitor.files.training import Training
+from monitor.plugin_api.communities import Community
+from monitor.plugin_api.crisis_lines import COUNTRIES, LANGUAGES, Language, crisis_lines
+from monitor.plugin_api.detection import Detector, Policy, Settings
+from monitor.plugin_api.errors import DeliveryError, InputError, RetryLaterError, UnreachableError
+from monitor.plugin_api.hookspecs import hookimpl
+from monitor.plugin_api.moderation import Action, Advice, Alert, CaseError, Desk, Moderator
+from monitor.plugin_api.platforms import Host, Message, Notifier, Retention, Setup, Source, Wishes
+from monitor.plugin_api.rate_limit import Allowance
+from monitor.plugin_api.readers import Reader, Row
+from monitor.plugin_api.results import (
     INDICATORS,
     Abstention,
     Assessment,
@@ -23,8 +25,8 @@ from monitor.results import (
     Span,
     Window,
 )
+from monitor.plugin_api.wording import Phrases
 from monitor.text import normalise
-from monitor.wording import Phrases
 
 __version__ = "0.4.0"
 

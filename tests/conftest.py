@@ -3,12 +3,11 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
-import postgres
-import toys
-from fake_reddit import SECRETS, FakeReddit
-from fake_telegram import BOT_TOKEN, FakeTelegram
 from monitor.cli import main
-from monitor.registry import Registry
+from monitor.plugin_api.registry import Registry
+from tests.support import postgres, toys
+from tests.support.fake_reddit import SECRETS, FakeReddit
+from tests.support.fake_telegram import BOT_TOKEN, FakeTelegram
 
 settings.register_profile(
     "seeded",

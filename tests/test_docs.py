@@ -7,18 +7,19 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from harness import parse_csv
-from monitor import Community, hookspecs
+from monitor import Community
 from monitor.cli import build
 from monitor.config import EngineSettings, ReplaySettings, RetentionSettings, ServiceSettings
-from monitor.duty import Step
-from monitor.editions import Edition
-from monitor.registry import Registry
+from monitor.config.editions import Edition
+from monitor.plugin_api import hookspecs
+from monitor.plugin_api.registry import Registry
+from monitor.plugin_api.rota import Step
 from monitor.web.api import routes
 from monitor_longformer.settings import Recipe as LongformerRecipe
 from monitor_pgnlc.settings import Recipe as PgnlcRecipe
 from monitor_phq9.detector import Recipe as Phq9Recipe
 from monitor_symptoms.settings import Recipe as SymptomsRecipe
+from tests.support.harness import parse_csv
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/model/*.md")]

@@ -10,23 +10,23 @@ from monitor.cli import (
     cache,
     calibrate,
     compare,
+    competitions,
     demo,
     evaluate,
     init,
     label,
+    maintenance,
     plugins,
     replay,
-    rounds,
     run,
     score,
     setup,
     team,
     train,
-    upkeep,
 )
 from monitor.cli.logs import set_up_logging
-from monitor.errors import InputError
-from monitor.registry import Registry
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.registry import Registry
 
 
 def build(registry: Registry) -> typer.Typer:
@@ -42,10 +42,10 @@ def build(registry: Registry) -> typer.Typer:
         init.init,
         setup.setup,
         run.run,
-        upkeep.doctor,
-        upkeep.backup,
-        upkeep.restore,
-        upkeep.rotate_key,
+        maintenance.doctor,
+        maintenance.backup,
+        maintenance.restore,
+        maintenance.rotate_key,
         team.invite,
         team.moderators,
         team.export,
@@ -54,8 +54,8 @@ def build(registry: Registry) -> typer.Typer:
         replay.replay,
         evaluate.evaluate,
         compare.compare,
-        rounds.compete,
-        rounds.serve_rounds,
+        competitions.compete,
+        competitions.serve_rounds,
         cache.cache,
         train.train,
         calibrate.calibrate,

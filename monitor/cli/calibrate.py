@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.common import ConfigOption, load, print_table, progress_bars
-from monitor.errors import InputError, fail_on
 from monitor.files.gold import read_gold
 from monitor.files.plain import check_same_users
+from monitor.plugin_api.errors import InputError, fail_on
 
 if TYPE_CHECKING:
     from monitor.config import Config
@@ -90,7 +90,7 @@ def calibrate(
 async def _stored(config: "Config", name: str) -> tuple[dict[str, "History"], dict[str, bool]]:
     from contextlib import closing
 
-    from monitor.store import histories
+    from monitor.scoring import histories
     from monitor.store.database import Store
 
     members, at_risk = {}, {}

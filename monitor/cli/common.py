@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.errors import InputError
-from monitor.registry import Registry
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.registry import Registry
 
 if TYPE_CHECKING:
     from monitor.config import Config

@@ -5,8 +5,8 @@ import typer
 
 from monitor.cli import options
 from monitor.cli.common import ConfigOption, SeedOption, load, print_table, progress_bars
-from monitor.editions import DEFAULT_EDITION
-from monitor.errors import InputError
+from monitor.config.editions import DEFAULT_EDITION
+from monitor.plugin_api.errors import InputError
 
 
 def compare(
@@ -37,7 +37,7 @@ def compare(
     from monitor.replay.corpus import load_corpus
     from monitor.replay.folds import folds_of
     from monitor.replay.intervals import shown_metrics
-    from monitor.replay.record import record_of
+    from monitor.replay.manifest import manifest_of
     from monitor.replay.systems import systems_of
 
     settings, registry = load(context, config)
@@ -62,7 +62,7 @@ def compare(
         "retrained": retrain or [],
         "chosen": found.chosen,
     }
-    record = record_of(corpus, systems, found.weights, constants, seed, **method)
+    record = manifest_of(corpus, systems, found.weights, constants, seed, **method)
     lines = found.save(out, record, show_text)
     rows = [
         (

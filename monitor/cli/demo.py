@@ -13,7 +13,7 @@ def demo(
     config: ConfigOption = None,
 ) -> None:
     """Run the service on a made-up community with its console. Needs no account or token."""
+    from monitor.cli.shutdown import run_until_stopped
     from monitor.demo import play
-    from monitor.running import run_until_stopped
 
     run_until_stopped(play(*load(context, config), once))

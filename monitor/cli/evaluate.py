@@ -6,7 +6,7 @@ import typer
 
 from monitor.cli import options
 from monitor.cli.common import ConfigOption, load, note, print_metrics
-from monitor.editions import DEFAULT_EDITION
+from monitor.config.editions import DEFAULT_EDITION
 from monitor.files.plain import check_same_users
 
 _NEEDS = {
@@ -36,9 +36,9 @@ def evaluate(
 
     constants = load(context, config)[0].edition(edition)
     labels = load_gold(gold, constants, gold_column, mildest)
-    calls = read_decisions(decisions, labels)
-    check_same_users(calls, decisions, labels.shares, gold)
-    first = next(iter(calls.values()))
+    predictions = read_decisions(decisions, labels)
+    check_same_users(predictions, decisions, labels.shares, gold)
+    first = next(iter(predictions.values()))
     if labels.kind in _NEEDS and not (first.label or first.shares or first.estimate is not None):
         note(
             f"only alerts are measured: for this gold file, {decisions} needs {_NEEDS[labels.kind]}"
@@ -46,8 +46,8 @@ def evaluate(
     beside = decisions.with_name(RANKINGS)
     rankings = rankings or (beside if decisions.name == DECISIONS and beside.exists() else None)
     if rankings and constants.ranked_after:
-        calls = with_rankings(calls, decisions, rankings, constants.ranked_after)
-    measured = measure(calls, labels, constants)
+        predictions = with_rankings(predictions, decisions, rankings, constants.ranked_after)
+    measured = measure(predictions, labels, constants)
     if as_json:
         print(json.dumps(measured, indent=2))
     else:

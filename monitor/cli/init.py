@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli.common import ConfigOption, load
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 
 def init(
@@ -24,7 +24,7 @@ def init(
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     key.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_key_file(key)
-    file.write_bytes((config or files("monitor") / "config.toml").read_bytes())
+    file.write_bytes((config or files("monitor.config") / "config.toml").read_bytes())
     print(f"Wrote {file} and {key}.")
     print("Back the key up apart from the database: without it, nothing stored can be read.")
     print(f"Start with: monitor run --config {file}")

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli import asking
+from monitor.cli import prompts
 from monitor.cli.common import ConfigOption, SeedOption, load, note, print_table, progress_bars
-from monitor.errors import InputError
 from monitor.files.cells import label_key
 from monitor.files.table import column_name, read_table
 from monitor.learn.backbones import Backbones
 from monitor.learn.labelling import agreement
 from monitor.learn.labelling.sheet import Sheet
 from monitor.learn.labelling.tasks import Indicators, task_named
-from monitor.results import INDICATORS
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.results import INDICATORS
 
 if TYPE_CHECKING:
     from monitor.learn.encoder import Encoder, Piece
@@ -75,7 +75,7 @@ def ask(
     wanted = task_named(task, _own_column(column))
     extra = {SOURCE: "person"} if isinstance(wanted, Indicators) else {}
     with Sheet(file, out, (*wanted.columns, *extra)) as sheet:
-        asking.ask(sheet, wanted, iter(sheet.lacking(wanted.columns[0])), extra)
+        prompts.ask(sheet, wanted, iter(sheet.lacking(wanted.columns[0])), extra)
     _sum_up(sheet, wanted.columns[0], out)
 
 
@@ -118,7 +118,7 @@ def active(
     offers = islice(Learner(found).offers(answers, batch, seed), max(rows - len(answers()), 0))
     with sheet:
         if not unattended:
-            asking.ask(sheet, wanted, offers, {SOURCE: "person"})
+            prompts.ask(sheet, wanted, offers, {SOURCE: "person"})
         for row in offers if unattended else ():
             sheet.fill(row, similar[row] | {SOURCE: "similarity"})
     _sum_up(sheet, wanted.columns[0], out)

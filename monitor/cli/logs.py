@@ -2,10 +2,10 @@
 
 import logging
 
-from monitor.errors import describe
+from monitor.plugin_api.errors import describe
 
 
-class _Discreet(logging.Formatter):
+class _RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         # Libraries quote URLs, requests and rows, so only our own words are passed on.
         ours = record.name.startswith("monitor")
@@ -18,7 +18,7 @@ class _Discreet(logging.Formatter):
 
 def set_up_logging() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Discreet())
+    handler.setFormatter(_RedactingFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("monitor").setLevel(logging.INFO)
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of every late tick

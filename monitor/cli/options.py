@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 Messages = Annotated[
     Path, typer.Argument(help="A file or folder in any format of docs/formats.md.")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli.common import ConfigOption, load, print_table
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 app = typer.Typer()
 

@@ -7,9 +7,9 @@ import typer
 
 from monitor.cli import options
 from monitor.cli.common import ConfigOption, SeedOption, load, print_metrics, progress_bars
-from monitor.editions import DEFAULT_EDITION
-from monitor.errors import fail_on
-from monitor.results import Level
+from monitor.config.editions import DEFAULT_EDITION
+from monitor.plugin_api.errors import fail_on
+from monitor.plugin_api.results import Level
 
 
 def replay(

@@ -14,8 +14,8 @@ def run(
     ] = None,
 ) -> None:
     """Run the service. Without --config it uses ./config.toml."""
-    from monitor.app import serve
-    from monitor.running import run_until_stopped
+    from monitor.cli.shutdown import run_until_stopped
+    from monitor.web.server import serve
 
     settings, registry = load_own(context, config)
     token = os.environ.get("MONITOR_API_TOKEN", "").strip()

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from monitor.cli.common import ConfigOption, load, progress_bars
-from monitor.errors import fail_on
 from monitor.files.cells import as_text
 from monitor.files.table import read_table
-from monitor.results import Reading
+from monitor.plugin_api.errors import fail_on
+from monitor.plugin_api.results import Reading
 
 
 def score(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from monitor.cli.common import ConfigOption, load_own, note, print_table
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 if TYPE_CHECKING:
     from monitor.config import Config
@@ -25,7 +25,7 @@ def invite(
     config: ConfigOption = None,
 ) -> None:
     """Print a one-time link with which someone chooses their password for the console."""
-    from monitor.store import accounts
+    from monitor.team import accounts
 
     settings, _ = load_own(context, config)
 
@@ -35,7 +35,7 @@ def invite(
             moderator = accounts.appoint(tx, name, admin, community or None)
         elif moderator is None:
             raise InputError("a new account needs --admin or --community")
-        return accounts.issue(tx, "invitation", moderator.id)
+        return accounts.issue_token(tx, "invitation", moderator.id)
 
     link = settings.console(f"/join/{_in_store(settings, work)}")
     note(f"Give this to {name} privately. It works once, within two days, while the service runs:")
@@ -48,7 +48,7 @@ def moderators(
     config: ConfigOption = None,
 ) -> None:
     """List the moderators, or remove one."""
-    from monitor.store import accounts
+    from monitor.team import accounts
 
     def work(tx: "Transaction") -> list[tuple[str, ...]]:
         if remove is not None:
@@ -79,7 +79,7 @@ def export(
     config: ConfigOption = None,
 ) -> None:
     """Print all that is kept about one member, as JSON, for them alone."""
-    from monitor.store.export import export
+    from monitor.members.export import export
 
     found = _in_store(load_own(context, config)[0], lambda tx: export(tx, community, user))
     if found is None:

@@ -5,10 +5,10 @@ import typer
 
 from monitor.cli import options
 from monitor.cli.common import ConfigOption, SeedOption, load, note
-from monitor.detection import Training
-from monitor.errors import InputError
-from monitor.files.readers import Histories
+from monitor.files.training import Training
 from monitor.learn.backbones import Backbones
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Histories
 
 
 def train(

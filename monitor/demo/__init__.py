@@ -13,23 +13,25 @@ from tempfile import TemporaryDirectory
 import aiohttp
 from aiohttp import web
 
-from monitor.app import serving
-from monitor.communities import Community
+from monitor.alerts import outbox
 from monitor.config import Config, ServiceSettings
-from monitor.errors import InputError
 from monitor.files.plain import read_histories
-from monitor.files.readers import Row
-from monitor.hookspecs import hookimpl
-from monitor.moderation import Alert
-from monitor.platforms import Notifier
-from monitor.registry import Registry
+from monitor.plugin_api.communities import Community
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.hookspecs import hookimpl
+from monitor.plugin_api.moderation import Alert
+from monitor.plugin_api.platforms import Notifier
+from monitor.plugin_api.readers import Row
+from monitor.plugin_api.registry import Registry
+from monitor.plugin_api.wording import Phrases
+from monitor.scoring import backlog
 from monitor.service.core import Service
-from monitor.store import accounts, load, outbox
 from monitor.store.keys import write_key_file
+from monitor.team import accounts
 from monitor.web.console.access import signed_in
 from monitor.web.console.guard import public
-from monitor.web.console.pages import VISIT
-from monitor.wording import Phrases
+from monitor.web.console.pages import CONTEXT
+from monitor.web.server import serving
 
 COMMUNITY = Path(__file__).with_name("community.csv")
 WITHOUT_CONSENT = "Robin"
@@ -70,8 +72,8 @@ def _script() -> list[tuple[datetime, Row]]:
 
 async def _settled(service: Service) -> None:
     while True:
-        pending = (await service.store.run(load.status))["pending"]
-        if not pending and not await service.store.run(outbox.due_lanes):
+        pending = (await service.store.run(backlog.status))["pending"]
+        if not pending and not await service.store.run(outbox.due_destinations):
             return
         await asyncio.sleep(0.02)
 
@@ -79,9 +81,9 @@ async def _settled(service: Service) -> None:
 @public
 async def _enter(request: web.Request) -> web.Response:
     """Only the demo has this way in, and only with the secret that it printed."""
-    visit = request[VISIT]
-    admin = await visit.store.run(accounts.appoint, "You", admin=True, communities=None)
-    return signed_in(visit, await visit.store.run(accounts.issue, "sign_in", admin.id))
+    ctx = request[CONTEXT]
+    admin = await ctx.store.run(accounts.appoint, "You", admin=True, communities=None)
+    return signed_in(ctx, await ctx.store.run(accounts.issue_token, "sign_in", admin.id))
 
 
 async def _feed(service: Service, api: aiohttp.ClientSession, pause: float) -> None:
@@ -103,7 +105,7 @@ async def _feed(service: Service, api: aiohttp.ClientSession, pause: float) -> N
         await _settled(service)
     async with api.get("/api/v1/cases") as reply:
         cases = (await reply.json())["cases"]
-    status = await service.store.run(load.status)
+    status = await service.store.run(backlog.status)
     _show(f"\n{status['stored']} of {len(script)} messages stored. Cases for the moderators:")
     for case in cases:
         _show(f"  {case['id']}  {case['level']:<8} {case['user']}")
@@ -117,7 +119,7 @@ async def play(config: Config, registry: Registry, once: bool) -> None:
     print("Loading the models. The first run downloads about 480 MB.", file=sys.stderr)
     connections = registry.sources.keys() | registry.notifiers.keys()
     plugins = {name: table for name, table in config.plugins.items() if name not in connections}
-    token, door = secrets.token_urlsafe(), f"/demo/{secrets.token_urlsafe(12)}"
+    token, login_path = secrets.token_urlsafe(), f"/demo/{secrets.token_urlsafe(12)}"
     with TemporaryDirectory() as folder:
         own = ServiceSettings(database=f"sqlite:///{folder}/demo.db", key_file=Path(folder, "key"))
         write_key_file(own.key_file)
@@ -128,7 +130,10 @@ async def play(config: Config, registry: Registry, once: bool) -> None:
         }
         config, registry = config.model_copy(update=tables), Registry([_TerminalPlugin()])
         async with (
-            serving(config, registry, 0, token, [web.get(door, _enter)]) as (service, address),
+            serving(config, registry, 0, token, [web.get(login_path, _enter)]) as (
+                service,
+                address,
+            ),
             aiohttp.ClientSession(address, headers={"Authorization": f"Bearer {token}"}) as api,
         ):
             await service.store.run(accounts.appoint, "A colleague", False, ["demo"])
@@ -137,7 +142,7 @@ async def play(config: Config, registry: Registry, once: bool) -> None:
             if once:
                 await _feed(service, api, 0)
                 return
-            _show(f"Open the console, and watch the cases arrive: {address}{door}\n")
+            _show(f"Open the console, and watch the cases arrive: {address}{login_path}\n")
             await _feed(service, api, SECONDS_BETWEEN_MESSAGES)
-            _show(f"\nThe console stays open until you press Ctrl-C: {address}{door}")
+            _show(f"\nThe console stays open until you press Ctrl-C: {address}{login_path}")
             await asyncio.Event().wait()

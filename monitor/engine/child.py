@@ -11,10 +11,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.detection import Detector, Policy
-from monitor.errors import InputError, describe
 from monitor.learn.backbones import Backbones
-from monitor.results import (
+from monitor.plugin_api.detection import Detector, Policy
+from monitor.plugin_api.errors import InputError, describe
+from monitor.plugin_api.results import (
     Abstention,
     Assessment,
     Decision,

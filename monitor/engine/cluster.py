@@ -8,14 +8,14 @@ from typing import Any
 import cloudpickle
 
 from monitor.engine.child import Failure, Runner
-from monitor.engine.worker import Guest
-from monitor.errors import InputError, describe
-from monitor.health import Health
+from monitor.engine.worker import LoadedPlugin
 from monitor.learn.backbones import Backbones
+from monitor.plugin_api.errors import InputError, describe
+from monitor.plugin_api.health import Health
 
 TRIES = 2
 START_SECONDS = 120  # for a new worker to load its models
-Jobs = Mapping[str, Sequence[str]]  # texts, by a guest's key
+Jobs = Mapping[str, Sequence[str]]  # texts, by a plugin's key
 
 
 class _Reader:
@@ -68,20 +68,23 @@ class Cluster:
             self._drop(place)
 
     def read(
-        self, guests: Sequence[Guest], texts: Sequence[Sequence[str | None]], seconds: float
+        self, plugins: Sequence[LoadedPlugin], texts: Sequence[Sequence[str | None]], seconds: float
     ) -> list[list[Any]]:
-        """For each guest a row of texts, with None where it has nothing to do; gives their results.
+        """For each plugin a row of texts, with None where it has nothing to do; gives results.
 
         A worker gets the same places of every row, so that its detectors share one encoder pass.
         """
-        plugins = {g.key: (cloudpickle.dumps((g.cls, g.settings)), g.info) for g in guests}
-        if [info for _, info in plugins.values()] != [info for _, info in self._plugins.values()]:
+        pickled = {
+            plugin.key: (cloudpickle.dumps((plugin.cls, plugin.settings)), plugin.info)
+            for plugin in plugins
+        }
+        if [info for _, info in pickled.values()] != [info for _, info in self._plugins.values()]:
             self.close()
-        self._plugins, size = plugins, len(self._actors)
+        self._plugins, size = pickled, len(self._actors)
         shares = {
             place: {
-                g.key: [t for t in row[place::size] if t is not None]
-                for g, row in zip(guests, texts, strict=True)
+                plugin.key: [t for t in row[place::size] if t is not None]
+                for plugin, row in zip(plugins, texts, strict=True)
             }
             for place in range(size)
         }
@@ -90,8 +93,8 @@ class Cluster:
             (p, key): iter(some) for p, results in done.items() for key, some in results.items()
         }
         return [
-            [next(found[n % size, guest.key]) for n, text in enumerate(row) if text is not None]
-            for guest, row in zip(guests, texts, strict=True)
+            [next(found[n % size, plugin.key]) for n, text in enumerate(row) if text is not None]
+            for plugin, row in zip(plugins, texts, strict=True)
         ]
 
     def _done(self, shares: dict[int, Any], seconds: float) -> dict[int, dict[str, list[Any]]]:

@@ -19,7 +19,7 @@ from monitor.engine.conversation import (
     run_ending_at,
 )
 from monitor.engine.core import Engine, Results, batches, readings
-from monitor.results import ContextKind, Reply
+from monitor.plugin_api.results import ContextKind, Reply
 
 Subject = str | Reply  # a joined text, or an answer with its question
 Progress = Callable[[int, int], None]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from monitor.results import ContextKind, Decision, Level, Reading, Reply
+from monitor.plugin_api.results import ContextKind, Decision, Level, Reading, Reply
 from monitor.text import PIECE_WORDS
 
 MAX_EARLIER = 4  # messages that are joined to an arrival

@@ -8,18 +8,28 @@ from typing import Self
 
 from monitor import __version__
 from monitor.config import Config
-from monitor.detection import Detector
 from monitor.engine.child import Failure
 from monitor.engine.cluster import Cluster
 from monitor.engine.conversation import ContextReading
 from monitor.engine.history import History, LastReview, advance, telling, text_key, younger
 from monitor.engine.reviews import Reviews
-from monitor.engine.worker import Guest, Worker
-from monitor.errors import InputError
-from monitor.health import Health
+from monitor.engine.worker import LoadedPlugin, Worker
 from monitor.learn.backbones import Backbones
-from monitor.registry import Registry
-from monitor.results import Assessment, Decision, Entry, Level, Reading, Reply, Review, Span, Window
+from monitor.plugin_api.detection import Detector
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.health import Health
+from monitor.plugin_api.registry import Registry
+from monitor.plugin_api.results import (
+    Assessment,
+    Decision,
+    Entry,
+    Level,
+    Reading,
+    Reply,
+    Review,
+    Span,
+    Window,
+)
 
 # A batch this size takes a few seconds on two cores, which bounds an urgent message's wait.
 BATCH_MESSAGES = 256
@@ -50,13 +60,13 @@ class Step:
         """The reviews that did not abstain."""
         return {name: r for name, r in self.reviews.items() if isinstance(r, Assessment)}
 
-    def take(self, guest: Guest, result: Review | Failure) -> None:
+    def take(self, plugin: LoadedPlugin, result: Review | Failure) -> None:
         """The detector's next assessment. After a failure, none of its others count."""
-        name = guest.cls.name
+        name = plugin.cls.name
         if isinstance(result, Failure):
-            self.failures[guest.key] = result.reason
+            self.failures[plugin.key] = result.reason
             self.assessments.pop(name, None)
-        elif isinstance(result, Assessment) and guest.key not in self.failures:
+        elif isinstance(result, Assessment) and plugin.key not in self.failures:
             self.assessments[name] = (*self.assessments.get(name, ()), result)
 
 
@@ -110,18 +120,18 @@ class Engine:
         self._cluster = Cluster(address, self.width, backbones, health) if address else None
         self.reviews = Reviews(self._worker, self._deadline)
         self.least_lookback = 0  # for whoever wants assessments that the policy does not
-        self.guests: dict[str, Guest] = {}
-        self.readers: dict[str, Guest] = {}
-        self.reviewers: dict[str, Guest] = {}
+        self.plugins: dict[str, LoadedPlugin] = {}
+        self.readers: dict[str, LoadedPlugin] = {}
+        self.reviewers: dict[str, LoadedPlugin] = {}
         self.followers: dict[str, int] = {}  # how many of the latest texts each assesses
         classes = [registry.detectors[name] for name in self.settings.detectors]
         for cls in classes:
             settings = config.settings_for(cls)
-            guest = self.guests[cls.name] = self._worker.add("detector", cls, settings)
+            plugin = self.plugins[cls.name] = self._worker.add("detector", cls, settings)
             if review and (latest := cls.follows(settings)):
                 self.followers[cls.name] = latest
             else:
-                (self.reviewers if review and cls.reviews else self.readers)[cls.name] = guest
+                (self.reviewers if review and cls.reviews else self.readers)[cls.name] = plugin
         if research and not self.readers:
             self.followers |= dict.fromkeys(self.reviewers, WHOLE_HISTORY)
             self.reviewers = {}
@@ -152,10 +162,10 @@ class Engine:
     def start(self) -> None:
         """Load every plugin. Some may fail, but with no detector there is nothing to run."""
         try:
-            guests = self.guests.values()
-            failures = [(guest, self._worker.load(guest)) for guest in guests]
-            causes = [f"{guest.key} {failure.reason}" for guest, failure in failures if failure]
-            if len(causes) == len(guests):
+            plugins = self.plugins.values()
+            failures = [(plugin, self._worker.load(plugin)) for plugin in plugins]
+            causes = [f"{plugin.key} {failure.reason}" for plugin, failure in failures if failure]
+            if len(causes) == len(plugins):
                 raise InputError("; ".join(causes))
             self._worker.load(self._policy)
             self.require_use_of_followers(self._policy.key, self._policy.info)
@@ -179,8 +189,8 @@ class Engine:
 
     def fingerprint(self, *names: str) -> str:
         """Changes when these detectors' readings might."""
-        guests = [self.guests[name] for name in sorted(names)]
-        own = [(g.key, g.info, g.settings.model_dump_json()) for g in guests]
+        plugins = [self.plugins[name] for name in sorted(names)]
+        own = [(g.key, g.info, g.settings.model_dump_json()) for g in plugins]
         parts = __version__, self.settings.int8, own
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
@@ -193,15 +203,15 @@ class Engine:
             [None if name in own else text for text, own in zip(texts, results, strict=True)]
             for name in self.readers
         ]
-        guests = list(self.readers.values())
+        plugins = list(self.readers.values())
         # A text that is tried again alone stays here, so the service outlives its cluster.
         if self._cluster and not alone:
-            found = self._cluster.read(guests, wanted, self._deadline(texts))
+            found = self._cluster.read(plugins, wanted, self._deadline(texts))
         else:
             jobs = ([text for text in row if text is not None] for row in wanted)
             found = [
                 self._worker.attempt(g, "read", own, self._deadline(own))
-                for g, own in zip(guests, jobs, strict=True)
+                for g, own in zip(plugins, jobs, strict=True)
             ]
         for name, some in zip(self.readers, found, strict=True):
             for own, result in zip([r for r in results if name not in r], some, strict=True):
@@ -235,8 +245,8 @@ class Engine:
 
     def mark(self, detector: str, text: str) -> list[Span]:
         """The telling words by the detector's own account, if it gives one."""
-        guest = self.readers[detector]
-        (spans,) = self._worker.attempt(guest, "mark", [text], self._deadline([text]))
+        plugin = self.readers[detector]
+        (spans,) = self._worker.attempt(plugin, "mark", [text], self._deadline([text]))
         return [] if isinstance(spans, Failure) else list(spans)
 
     def urgent(self, found: Mapping[str, Reading], messages: tuple[int, ...]) -> Decision | None:
@@ -276,8 +286,8 @@ class Engine:
     def _finish(self, pending: list[tuple[History, Step]]) -> list[Step]:
         steps = [step for _, step in pending]
         self._worker.load(self._policy)
-        for name, guest in self.readers.items():
-            self._assess(name, guest, steps)
+        for name, plugin in self.readers.items():
+            self._assess(name, plugin, steps)
         for name in self.followers:
             for history, step in pending:
                 self._follow(name, history, step)
@@ -307,7 +317,7 @@ class Engine:
     def _lookback(self) -> int:
         return max(self._policy.info or 0, self.least_lookback)
 
-    def _assess(self, name: str, guest: Guest, steps: list[Step]) -> None:
+    def _assess(self, name: str, plugin: LoadedPlugin, steps: list[Step]) -> None:
         owners: list[tuple[Step, tuple[int, ...]]] = []
         jobs: dict[tuple[int, ...], list[Reading]] = {}  # neighbouring steps ask much the same
         for step in steps if self._lookback else ():
@@ -316,16 +326,16 @@ class Engine:
             for end in range(max(len(own) - self._lookback, 0) + 1, len(own) + 1):
                 owners.append((step, marks[:end]))
                 jobs.setdefault(marks[:end], own[:end])
-        found = self._worker.run(guest, "assess", list(jobs.values()), self._deadline())
+        found = self._worker.run(plugin, "assess", list(jobs.values()), self._deadline())
         results = dict(zip(jobs, found, strict=True))
         for step, job in owners:
-            step.take(guest, results[job])
+            step.take(plugin, results[job])
 
     def _follow(self, name: str, history: History, step: Step) -> None:
         texts = [history.texts[text_key(entry)] for entry in self._with_text(history, step)]
         for end in range(max(len(texts) - self._lookback, 0) + 1, len(texts) + 1):
             latest = texts[max(end - self.followers[name], 0) : end]
-            step.take(self.guests[name], self.reviews.of(self.guests[name], latest, again=True))
+            step.take(self.plugins[name], self.reviews.of(self.plugins[name], latest, again=True))
 
     def _with_text(self, history: History, step: Step) -> list[Entry]:
         kept = younger(step.window, self._text_age)
@@ -350,9 +360,9 @@ class Engine:
 
     def _ask_reviewers(self, texts: list[str], step: Step) -> dict[str, Review]:
         reviews = {}
-        for name, guest in self.reviewers.items():
-            if isinstance(result := self.reviews.of(guest, texts), Failure):
-                step.failures[guest.key] = result.reason
+        for name, plugin in self.reviewers.items():
+            if isinstance(result := self.reviews.of(plugin, texts), Failure):
+                step.failures[plugin.key] = result.reason
             else:
                 reviews[name] = result
         return reviews

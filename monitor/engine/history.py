@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from monitor.communities import Community
 from monitor.engine.conversation import ContextReading
-from monitor.results import Entry, Review
+from monitor.plugin_api.communities import Community
+from monitor.plugin_api.results import Entry, Review
 from monitor.text import normalise
 
 REVIEW_MESSAGES = 16  # the length of the risky-post queue in Zhang et al. 2022

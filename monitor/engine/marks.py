@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from monitor.engine.core import Engine, Results, readings
-from monitor.results import Span
+from monitor.plugin_api.results import Span
 
 # These bound the work: one message takes about as long as a batch of ordinary ones.
 FOCUS_WORDS = 20

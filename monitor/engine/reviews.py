@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from monitor.engine.child import Failure
-from monitor.engine.worker import Guest, Worker
-from monitor.results import Review
+from monitor.engine.worker import LoadedPlugin, Worker
+from monitor.plugin_api.results import Review
 
 MOST_KEPT = 20_000
 
 
-class Memory(Protocol):
+class ReviewCache(Protocol):
     """Reviews from earlier runs, by detector and a hash of the texts."""
 
     def review(self, detector: str, key: str) -> Review | None: ...
@@ -24,17 +24,17 @@ class Reviews:
     def __init__(self, worker: Worker, deadline: Callable[[Sequence[str]], float]) -> None:
         self._worker = worker
         self._deadline = deadline
-        self.memory: Memory | None = None
+        self.memory: ReviewCache | None = None
         # A policy that looks back asks again for what was the present a message ago.
         self._recent: dict[tuple[str, str], Review] = {}
 
-    def of(self, guest: Guest, texts: list[str], again: bool = False) -> Review | Failure:
+    def of(self, plugin: LoadedPlugin, texts: list[str], again: bool = False) -> Review | Failure:
         """With `again`, the same will soon be asked once more."""
-        key = guest.cls.name, hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+        key = plugin.cls.name, hashlib.sha256(json.dumps(texts).encode()).hexdigest()
         if known := self._recent.get(key) or (self.memory and self.memory.review(*key)):
             return known
         found: list[Review | Failure]
-        found = self._worker.attempt(guest, "review", [texts], self._deadline(texts))
+        found = self._worker.attempt(plugin, "review", [texts], self._deadline(texts))
         result = found[0]
         if isinstance(result, Failure):
             return result

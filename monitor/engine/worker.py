@@ -13,10 +13,10 @@ from typing import IO, Any
 
 import cloudpickle
 
-from monitor.detection import Plugin, Settings
 from monitor.engine.child import Failure
-from monitor.health import Health
 from monitor.learn.backbones import Backbones
+from monitor.plugin_api.detection import Plugin, Settings
+from monitor.plugin_api.health import Health
 
 LOAD_SECONDS = 1800  # the first load may download a model
 STRIKES = 3  # hangs or crashes on single jobs, within the time below, that suspend a plugin
@@ -28,7 +28,7 @@ class WorkerClosedError(Exception):
 
 
 @dataclass
-class Guest:
+class LoadedPlugin:
     """A detector or policy that lives in the worker."""
 
     key: str  # such as "detector phq9"
@@ -42,7 +42,7 @@ class Guest:
 
 
 @dataclass(frozen=True)
-class _Lost(Failure):
+class _WorkerLost(Failure):
     """The process had to be replaced."""
 
 
@@ -52,68 +52,70 @@ class Worker:
     def __init__(self, backbones: Backbones, health: Health) -> None:
         self._backbones = backbones
         self._health = health
-        self._guests: list[Guest] = []
+        self._plugins: list[LoadedPlugin] = []
         self._process: subprocess.Popen[bytes] | None = None
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._closed = False
 
-    def add(self, kind: str, cls: type[Plugin], settings: Settings) -> Guest:
-        self._guests.append(Guest(f"{kind} {cls.name}", cls, settings))
-        return self._guests[-1]
+    def add(self, kind: str, cls: type[Plugin], settings: Settings) -> LoadedPlugin:
+        self._plugins.append(LoadedPlugin(f"{kind} {cls.name}", cls, settings))
+        return self._plugins[-1]
 
-    def load(self, guest: Guest) -> Failure | None:
-        """Make the guest ready, unless it is suspended or will not load."""
-        if guest.suspension and time.monotonic() < guest.suspended_until:
-            return guest.suspension
+    def load(self, plugin: LoadedPlugin) -> Failure | None:
+        """Make the plugin ready, unless it is suspended or will not load."""
+        if plugin.suspension and time.monotonic() < plugin.suspended_until:
+            return plugin.suspension
         if self._process and self._process.poll() is not None:
             self._stop()  # it died while idle, which is nobody's fault
-        if not guest.loaded:
+        if not plugin.loaded:
             # So that a class from a notebook, which has no module, can be sent too.
-            pickled = cloudpickle.dumps((guest.cls, guest.settings))
-            reply = self._ask(("load", guest.key, pickled, self._backbones), LOAD_SECONDS)
+            pickled = cloudpickle.dumps((plugin.cls, plugin.settings))
+            reply = self._ask(("load", plugin.key, pickled, self._backbones), LOAD_SECONDS)
             if isinstance(reply, Failure):
-                return self._suspend(guest, f"cannot load: {reply.reason}")
-            guest.info, guest.loaded = reply, True
+                return self._suspend(plugin, f"cannot load: {reply.reason}")
+            plugin.info, plugin.loaded = reply, True
         return None
 
-    def attempt(self, guest: Guest, method: str, jobs: list[Any], seconds: float) -> list[Any]:
+    def attempt(
+        self, plugin: LoadedPlugin, method: str, jobs: list[Any], seconds: float
+    ) -> list[Any]:
         """One try at all the jobs together. If it fails, every result is that `Failure`."""
         if not jobs:
             return []
-        if failure := self.load(guest):
+        if failure := self.load(plugin):
             return [failure] * len(jobs)
-        reply = self._ask((method, guest.key, jobs), seconds)
-        subject = f"{guest.key} ({method})"
+        reply = self._ask((method, plugin.key, jobs), seconds)
+        subject = f"{plugin.key} ({method})"
         if not isinstance(reply, Failure):
             self._health.report(subject, None)
-            self._health.report(guest.key, None)
+            self._health.report(plugin.key, None)
             return list(reply)
         self._health.report(subject, reply.reason)
         # Only a single job shows who is at fault: a batch may just have been slow.
-        if isinstance(reply, _Lost) and len(jobs) == 1:
+        if isinstance(reply, _WorkerLost) and len(jobs) == 1:
             now = time.monotonic()
-            guest.strikes = [at for at in guest.strikes if now - at < SUSPENSION_SECONDS] + [now]
-            if len(guest.strikes) >= STRIKES:
-                self._suspend(guest, f"suspended: it {reply.reason} {STRIKES} times")
+            plugin.strikes = [at for at in plugin.strikes if now - at < SUSPENSION_SECONDS] + [now]
+            if len(plugin.strikes) >= STRIKES:
+                self._suspend(plugin, f"suspended: it {reply.reason} {STRIKES} times")
         return [Failure(reply.reason)] * len(jobs)
 
-    def run(self, guest: Guest, method: str, jobs: list[Any], seconds: float) -> list[Any]:
+    def run(self, plugin: LoadedPlugin, method: str, jobs: list[Any], seconds: float) -> list[Any]:
         """Try the jobs together, then singly, so that one bad job fails alone."""
-        results = self.attempt(guest, method, jobs, seconds)
+        results = self.attempt(plugin, method, jobs, seconds)
         if len(jobs) > 1 and isinstance(results[0], Failure):
-            return [self.attempt(guest, method, [job], seconds)[0] for job in jobs]
+            return [self.attempt(plugin, method, [job], seconds)[0] for job in jobs]
         return results
 
     def close(self) -> None:
         self._closed = True
         self._stop()
 
-    def _suspend(self, guest: Guest, reason: str) -> Failure:
-        guest.suspension = Failure(reason)
-        guest.suspended_until = time.monotonic() + SUSPENSION_SECONDS
-        self._health.report(guest.key, reason)
-        return guest.suspension
+    def _suspend(self, plugin: LoadedPlugin, reason: str) -> Failure:
+        plugin.suspension = Failure(reason)
+        plugin.suspended_until = time.monotonic() + SUSPENSION_SECONDS
+        self._health.report(plugin.key, reason)
+        return plugin.suspension
 
     def _ask(self, request: tuple[Any, ...], seconds: float) -> Any:
         with self._lock:
@@ -126,12 +128,12 @@ class Worker:
             process.stdin.flush()
             reply = self._replies.get(timeout=seconds)
         except queue.Empty:
-            reply = _Lost("missed its deadline")
+            reply = _WorkerLost("missed its deadline")
         except (OSError, ValueError):
-            reply = _Lost("crashed the worker")
+            reply = _WorkerLost("crashed the worker")
         if self._closed:
             raise WorkerClosedError
-        if isinstance(reply, _Lost):
+        if isinstance(reply, _WorkerLost):
             self._stop()
         return reply
 
@@ -154,8 +156,8 @@ class Worker:
     def _stop(self) -> None:
         with self._lock:
             process, self._process = self._process, None
-        for guest in self._guests:
-            guest.loaded = False
+        for plugin in self._plugins:
+            plugin.loaded = False
         if process and process.stdin:
             process.kill()
             process.wait()
@@ -167,4 +169,4 @@ def _receive(pipe: IO[bytes], replies: queue.SimpleQueue[Any]) -> None:
     with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             replies.put(pickle.load(pipe))
-    replies.put(_Lost("crashed the worker"))
+    replies.put(_WorkerLost("crashed the worker"))

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from monitor.errors import InputError
 from monitor.files.cells import class_key, label_key
 from monitor.files.table import Record
+from monitor.plugin_api.errors import InputError
 
 MAX_CLASSES = 32
 MAX_CLASS_CHARS = 64

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from monitor.errors import InputError
 from monitor.files.cells import as_share, binary, label_key, share
 from monitor.files.classes import classes_of, mildest_first
 from monitor.files.table import MissingHeaderError, Record, column_name, read_table
+from monitor.plugin_api.errors import InputError
 
 _ERISK_LINE = re.compile(r"\s*([^\s,;]+)[\s,;]+([01])\s*")
 _SHARE = "share of "  # starts the name of a cell that holds one class's share of the votes

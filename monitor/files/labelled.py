@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from monitor.errors import InputError
 from monitor.files.cells import binary, label_key
 from monitor.files.gold import gold_records, one_label_each
 from monitor.files.plain import check_same_users, read_histories, without_look_alikes
-from monitor.files.readers import Histories
 from monitor.files.table import Record, column_name, read_table
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Histories
 
 log = logging.getLogger(__name__)
 ReadMessages = Callable[[Path], Histories]

@@ -4,12 +4,13 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-from monitor.errors import InputError
 from monitor.files.cells import plain
-from monitor.files.readers import Histories, Row, histories
+from monitor.files.readers import histories
 from monitor.files.replies import ReplyColumns
 from monitor.files.table import Record, read_table
 from monitor.files.times import day_comes_first, read_time
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Histories, Row
 
 MOST_NAMED = 10
 

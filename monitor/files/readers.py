@@ -1,55 +1,14 @@
-"""The kind of plugin that reads a file of messages for replay."""
+"""Groups the rows that a reader yields into each user's history."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from functools import cached_property
 from itertools import islice
-from pathlib import Path
-from typing import ClassVar
 
-from monitor.detection import Plugin
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Histories, Reader, Row
+
+__all__ = ["MAX_MESSAGES", "Histories", "Reader", "Row", "histories"]
 
 MAX_MESSAGES = 10_000_000  # they are held in memory
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    """A message from a file."""
-
-    user: str
-    time: datetime | None  # with a zone
-    text: str
-    # Optional. A reader gives these, and `histories` replaces them with `question`.
-    id: str | None = None  # unique in the corpus; later rows with the same one are its edits
-    reply_to: str | None = None  # the `id` of the message that it replies to
-    edited: datetime | None = None  # when `text` replaced an earlier text
-    # The text of the other user's message that it replies to, as it stood at the time.
-    question: str | None = None
-
-
-Histories = dict[str, list[Row]]
-
-
-class Reader(Plugin):
-    """Reads one format. A file that no reader recognises is read as a plain table."""
-
-    # Asked only after the others, so that a reader made for one kind of JSON gets its files.
-    last_resort: ClassVar[bool] = False
-
-    @cached_property
-    def skipped(self) -> Counter[str]:
-        """Count here, by reason, whatever `read` leaves out."""
-        return Counter()
-
-    def recognises(self, path: Path) -> bool:
-        raise NotImplementedError
-
-    def read(self, path: Path) -> Iterable[Row]:
-        """Yield the messages, or raise `InputError` with file, line and cause."""
-        raise NotImplementedError
 
 
 def histories(rows: Iterable[Row]) -> Histories:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
 
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 from monitor.text import MAX_TEXT_CHARS
 
 SEPARATORS = ",;\t|"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 if TYPE_CHECKING:
     from monitor.learn.encoder import Encoder

@@ -8,12 +8,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
-from monitor.communities import LANGUAGES
-from monitor.detection import Training
 from monitor.files.gold import read_gold
 from monitor.files.plain import read_histories, read_posts
 from monitor.files.table import read_table
+from monitor.files.training import Training
 from monitor.learn.backbones import Backbones
+from monitor.plugin_api.crisis_lines import LANGUAGES
 from monitor.text import PIECE_WORDS, normalise
 
 T = TypeVar("T")

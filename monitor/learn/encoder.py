@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
-from monitor.errors import InputError
 from monitor.learn import int8
-from monitor.results import Span
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.results import Span
 from monitor.text import pieces
 
 MAX_PIECE_TOKENS = 128  # what the default backbone was trained on; the rest becomes a further piece

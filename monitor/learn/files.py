@@ -12,11 +12,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from monitor.errors import InputError
 from monitor.learn.backbones import Backbones
 from monitor.learn.classifier import Classifier
 from monitor.learn.encoder import Encoder
 from monitor.learn.prefilter import Prefilter
+from monitor.plugin_api.errors import InputError
 
 FORMAT = "1"
 PREFILTER_FILE = "prefilter.safetensors"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from monitor.detection import Detector, Settings
-from monitor.results import Abstention, Assessment, Reading
+from monitor.plugin_api.detection import Detector, Settings
+from monitor.plugin_api.results import Abstention, Assessment, Reading
 
 if TYPE_CHECKING:
     from torch import Tensor

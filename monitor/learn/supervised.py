@@ -8,9 +8,9 @@ from typing import Generic, TypeVar
 import torch
 from torch import Tensor
 
-from monitor.detection import Training
 from monitor.files.classes import classes_of
 from monitor.files.labelled import Sample
+from monitor.files.training import Training
 from monitor.learn.encoder import Encoder
 
 T = TypeVar("T")

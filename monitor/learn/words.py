@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from monitor.errors import InputError
 from monitor.learn.encoder import Encoder, Piece
+from monitor.plugin_api.errors import InputError
 from monitor.text import pieces
 
 MOST_WORDS = 1_200_000  # the largest GloVe file for tweets; a file lists the commonest first

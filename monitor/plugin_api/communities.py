@@ -1,65 +1,20 @@
-"""A community's settings, and the crisis lines that its members are given."""
+"""A community's settings."""
 
 from datetime import UTC, date, datetime, timedelta
-from typing import Annotated, Literal
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
-from monitor.detection import Settings
-from monitor.duty import Clock, Hours, Step
-from monitor.results import CommunityKind, Level
+from monitor.plugin_api.crisis_lines import (
+    Country,
+    Language,
+)
+from monitor.plugin_api.detection import Settings
+from monitor.plugin_api.results import CommunityKind, Level
+from monitor.plugin_api.rota import Clock, Hours, Step
 
-Language = Literal["en", "es"]
-LANGUAGES: dict[str, Language] = {"en": "en", "es": "es"}  # to look a code up
-
-_LINES: dict[str, dict[Language, str]] = {
-    "US": {
-        "en": "United States: call or text 988, at any hour",
-        "es": "Estados Unidos: llama al 988 y pulsa 2, a cualquier hora",
-    },
-    "GB": {
-        "en": "United Kingdom: Samaritans, 116 123, free, at any hour",
-        "es": "Reino Unido: Samaritans, 116 123, gratis, a cualquier hora",
-    },
-    "IE": {
-        "en": "Ireland: Samaritans, 116 123, free, at any hour",
-        "es": "Irlanda: Samaritans, 116 123, gratis, a cualquier hora",
-    },
-    "ES": {
-        "en": "Spain: 024, free, at any hour",
-        "es": "España: 024, gratis, a cualquier hora",
-    },
-    "MX": {
-        "en": "Mexico: Línea de la Vida, 800 911 2000, free, at any hour",
-        "es": "México: Línea de la Vida, 800 911 2000, gratis, a cualquier hora",
-    },
-    "AR": {
-        "en": "Argentina: 0800-999-0091, free, at any hour",
-        "es": "Argentina: 0800-999-0091, gratis, a cualquier hora",
-    },
-    # Its hours are not confirmed, so none are promised.
-    "UG": {
-        "en": "Uganda: Mental Health Uganda, 0800 21 21 21, free",
-        "es": "Uganda: Mental Health Uganda, 0800 21 21 21, gratis",
-    },
-}
-_ELSEWHERE: dict[Language, str] = {
-    "en": "Other countries: findahelpline.com",
-    "es": "Otros países: findahelpline.com",
-}
 _LOWER = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-COUNTRIES = tuple(_LINES)
-
-
-def _country(code: str) -> str:
-    code = "GB" if code.upper() == "UK" else code.upper()
-    if code not in _LINES:
-        raise ValueError(f"no crisis line is known for {code}; use {', '.join(_LINES)}")
-    return code
-
-
-Country = Annotated[str, AfterValidator(_country)]
 Minutes = Annotated[float, Field(gt=0, le=525_600)]
 
 
@@ -87,14 +42,14 @@ class Community(Settings):
     concern_idle_minutes: Minutes = 72 * 60
     safety_net_minutes: Minutes = 15
 
-    def climb(self, level: int) -> timedelta:
+    def escalation_delay(self, level: int) -> timedelta:
         """How long a case waits at each step of the chain."""
         urgent = level == Level.URGENT
         return timedelta(
             minutes=self.urgent_climb_minutes if urgent else self.concern_climb_minutes
         )
 
-    def idle(self, level: int) -> timedelta:
+    def claim_timeout(self, level: int) -> timedelta:
         """How long a claim lasts without a sign of life."""
         urgent = level == Level.URGENT
         return timedelta(minutes=self.urgent_idle_minutes if urgent else self.concern_idle_minutes)
@@ -115,8 +70,3 @@ class Community(Settings):
             datetime.combine(today + timedelta(n), self.digest_at, self.timezone) for n in (0, 1)
         )
         return next(time for time in times if time >= earliest).astimezone(UTC)
-
-
-def crisis_lines(countries: tuple[str, ...], language: Language) -> list[str]:
-    """The lines of these countries, or of all if none is named, and where to find others."""
-    return [*(_LINES[code][language] for code in countries or _LINES), _ELSEWHERE[language]]

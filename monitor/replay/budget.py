@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fractions import Fraction
 
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 # Under the default policy one message alone reaches 0.29. However quiet the data, stay above it.
 LOWEST_THRESHOLD = 0.35

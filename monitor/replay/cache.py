@@ -15,8 +15,8 @@ from monitor.config import Config
 from monitor.engine.child import Failure
 from monitor.engine.context import Subject
 from monitor.engine.core import Engine, Results
-from monitor.errors import InputError
-from monitor.results import Reading, Reply, Review, review_from
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.results import Reading, Reply, Review, review_from
 
 
 def default_cache() -> Path:
@@ -32,7 +32,7 @@ class Cache:
     def __init__(self, path: Path, engine: Engine) -> None:
         # A detector that names no version may have changed without telling.
         self._fingerprints = {
-            name: engine.fingerprint(name) for name, guest in engine.guests.items() if guest.info
+            name: engine.fingerprint(name) for name, plugin in engine.plugins.items() if plugin.info
         }
         self._readers = [name for name in engine.readers if name in self._fingerprints]
         try:

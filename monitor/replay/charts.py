@@ -5,7 +5,7 @@ from textwrap import shorten
 
 import numpy as np
 
-from monitor.plots import chart
+from monitor.files.charts import chart
 from monitor.replay.run import Outcome
 
 MOST_SYSTEMS = 10

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from monitor.editions import Edition
-from monitor.errors import InputError
+from monitor.config.editions import Edition
 from monitor.files.cells import write_table
 from monitor.files.gold import Gold
-from monitor.files.readers import Histories
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Histories
 from monitor.replay.cache import cache_file
-from monitor.replay.calls import Call
 from monitor.replay.folds import Folds, choices, retrained
 from monitor.replay.intervals import Line, lines_of
-from monitor.replay.metrics import trivial_calls
-from monitor.replay.record import write_json
+from monitor.replay.manifest import write_json
+from monitor.replay.metrics import trivial_predictions
+from monitor.replay.predictions import Prediction
 from monitor.replay.report import write_report
 from monitor.replay.run import Outcome, Progress, opened
 from monitor.replay.sweep import Outcomes, sweep
@@ -31,8 +31,8 @@ from monitor.replay.timelines import quoted, timelines
 KEYWORDS, TFIDF = "keywords baseline", "TF-IDF baseline"
 
 
-def calls_of(outcomes: Mapping[str, Outcome]) -> dict[str, Call]:
-    return {user: Call(bool(o.raised), o.at_message) for user, o in outcomes.items()}
+def predictions_of(outcomes: Mapping[str, Outcome]) -> dict[str, Prediction]:
+    return {user: Prediction(bool(o.raised), o.at_message) for user, o in outcomes.items()}
 
 
 @dataclass
@@ -91,11 +91,11 @@ class Comparison:
 
     def save(self, out: Path, record: Mapping[str, Any], show_text: bool) -> list[Line]:
         """Gives the headline's lines."""
-        calls = {name: calls_of(outcomes) for name, outcomes in self.headline.items()}
-        calls |= trivial_calls(list(self.users))
-        count = len(calls)
-        calls |= {name: calls_of(outcomes) for name, outcomes in self.settings.items()}
-        lines = lines_of(calls, self.gold.at_risk, self.edition, self.seed)
+        predictions = {name: predictions_of(outcomes) for name, outcomes in self.headline.items()}
+        predictions |= trivial_predictions(list(self.users))
+        count = len(predictions)
+        predictions |= {name: predictions_of(outcomes) for name, outcomes in self.settings.items()}
+        lines = lines_of(predictions, self.gold.at_risk, self.edition, self.seed)
         rows = [{"headline": int(n < count)} | line.cells() for n, line in enumerate(lines)]
         header = ["system", *(name for name in rows[-1] if name != "system")]
         write_table(out / "comparison.csv", header, ([row.get(n) for n in header] for row in rows))
@@ -115,8 +115,8 @@ class Comparison:
         return ", ".join(f"{one} for {count} of {len(self.folds)}" for one, count in counts)
 
     def _choose(self, name: str, options: Mapping[str, Outcomes]) -> None:
-        calls = {option: calls_of(outcomes) for option, outcomes in options.items()}
-        best = choices(calls, self.folds, self.gold.at_risk, self.edition, self.metric)
+        predictions = {option: predictions_of(outcomes) for option, outcomes in options.items()}
+        best = choices(predictions, self.folds, self.gold.at_risk, self.edition, self.metric)
         own = {user: one for one, fold in zip(best, self.folds, strict=True) for user in fold}
         self.headline[name] = {user: options[own[user]][user] for user in self.users}
         self.chosen[name] = [one.removeprefix(name.rpartition(",")[0]).strip() for one in best]
@@ -139,5 +139,5 @@ class Comparison:
         """`unnamed` are detectors whose weights will not outlast the run, so nothing is kept."""
         file = cache_file(systems[0].config) if self.cache and not unnamed else None
         with systems[0].engine() as engine, opened(file, engine) as cache:
-            self.weights |= {n: g.info for n, g in engine.guests.items() if n not in unnamed}
+            self.weights |= {n: g.info for n, g in engine.plugins.items() if n not in unnamed}
             return sweep(engine, systems, users, cache, self.progress)

@@ -7,13 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from monitor.config import Config
-from monitor.editions import Edition
-from monitor.errors import InputError, describe
+from monitor.config.editions import Edition
 from monitor.files.cells import class_key
 from monitor.files.gold import Gold, gold_of, gold_records
 from monitor.files.plain import check_same_users, read_histories
-from monitor.files.readers import Histories, Row, histories
-from monitor.registry import Registry
+from monitor.files.readers import histories
+from monitor.plugin_api.errors import InputError, describe
+from monitor.plugin_api.readers import Histories, Row
+from monitor.plugin_api.registry import Registry
 from monitor.text import MAX_TEXT_CHARS
 
 log = logging.getLogger(__name__)

@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from monitor.detection import Training
-from monitor.editions import Edition
-from monitor.errors import InputError
+from monitor.config.editions import Edition
 from monitor.files.cells import write_table
 from monitor.files.gold import Gold
-from monitor.files.readers import Histories
+from monitor.files.training import Training
 from monitor.learn.backbones import Backbones
-from monitor.replay.calls import Call
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Histories
 from monitor.replay.metrics import of_alerts
+from monitor.replay.predictions import Prediction
 from monitor.replay.systems import System, with_model
 
 Folds = Sequence[set[str]]
@@ -36,7 +36,7 @@ def folds_of(at_risk: Mapping[str, bool], count: int, seed: int) -> Folds:
 
 
 def choices(
-    systems: Mapping[str, Mapping[str, Call]],
+    systems: Mapping[str, Mapping[str, Prediction]],
     folds: Folds,
     at_risk: Mapping[str, bool],
     edition: Edition,

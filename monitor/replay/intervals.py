@@ -5,9 +5,9 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from monitor.editions import Edition
-from monitor.replay.calls import Call
+from monitor.config.editions import Edition
 from monitor.replay.metrics import Array, of_alerts
+from monitor.replay.predictions import Prediction
 
 DRAWS = 1000
 MOST_CELLS = 10_000_000  # of draws times users; so many users need fewer draws
@@ -55,7 +55,10 @@ def shown_metrics(edition: Edition) -> list[str]:
 
 
 def lines_of(
-    systems: Mapping[str, Mapping[str, Call]], gold: Mapping[str, bool], edition: Edition, seed: int
+    systems: Mapping[str, Mapping[str, Prediction]],
+    gold: Mapping[str, bool],
+    edition: Edition,
+    seed: int,
 ) -> list[Line]:
     users = sorted(gold)
     truth, size = np.array([gold[user] for user in users]), len(users)
@@ -65,8 +68,8 @@ def lines_of(
     names = shown_metrics(edition)
     lines: list[Line] = []
     first = None
-    for name, calls in systems.items():
-        found = of_alerts([calls[user] for user in users], truth, edition, counts)
+    for name, predictions in systems.items():
+        found = of_alerts([predictions[user] for user in users], truth, edition, counts)
         first = first or found
         gaps = {n: Estimate.of(found[n] - first[n]) for n in names} if lines else {}
         lines.append(Line(name, {n: Estimate.of(found[n]) for n in names}, gaps))

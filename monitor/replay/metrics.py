@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.editions import Edition
+from monitor.config.editions import Edition
 from monitor.files.cells import class_key
 from monitor.files.gold import Gold
-from monitor.replay.calls import Call
+from monitor.replay.predictions import Prediction
 
 Metrics = dict[str, float | None]
 Array = NDArray[np.float64]
@@ -16,33 +16,37 @@ Flags = NDArray[np.bool_]
 SOFT_TOPS = (5, 10, 20, 30)
 
 
-def measure(calls: Mapping[str, Call], gold: Gold, edition: Edition) -> Metrics:
+def measure(predictions: Mapping[str, Prediction], gold: Gold, edition: Edition) -> Metrics:
     """All that both the calls and the gold allow. Users are joined by name, which settles ties."""
     users = sorted(gold.shares)
-    own, once = [calls[user] for user in users], np.ones((1, len(users)))
+    own, once = [predictions[user] for user in users], np.ones((1, len(users)))
     truth, shares = (np.array([by[user] for user in users]) for by in (gold.at_risk, gold.shares))
     found = of_alerts(own, truth, edition, once)
     keys = list(map(class_key, gold.classes))
-    if gold.kind == "classes" and all(call.label for call in own):
-        labels = np.array([class_key(call.label or "") for call in own])
+    if gold.kind == "classes" and all(prediction.label for prediction in own):
+        labels = np.array([class_key(prediction.label or "") for prediction in own])
         found |= _of_classes(np.array(keys)[shares.argmax(1)], labels, once)
     metrics = {name: _number(values[0]) for name, values in found.items()}
-    if gold.kind == "soft" and all(call.estimate is not None for call in own):
-        metrics |= _of_shares(shares[:, 1:], np.array([[call.estimate] for call in own]))
-    if gold.kind == "shares" and all(call.shares for call in own):
-        keyed = [{class_key(name): p for name, p in call.shares.items()} for call in own]
+    if gold.kind == "soft" and all(prediction.estimate is not None for prediction in own):
+        metrics |= _of_shares(
+            shares[:, 1:], np.array([[prediction.estimate] for prediction in own])
+        )
+    if gold.kind == "shares" and all(prediction.shares for prediction in own):
+        keyed = [
+            {class_key(name): p for name, p in prediction.shares.items()} for prediction in own
+        ]
         metrics |= _of_shares(shares, np.array([[some[key] for key in keys] for some in keyed]))
     for count in edition.ranked_after:
-        if all(count in call.ranks for call in own):
-            ranking = _of_ranking(truth, np.array([call.ranks[count] for call in own]))
+        if all(count in prediction.ranks for prediction in own):
+            ranking = _of_ranking(truth, np.array([prediction.ranks[count] for prediction in own]))
             metrics |= {f"{name}_after_{count}": value for name, value in ranking.items()}
     return metrics
 
 
-def trivial_calls(users: Sequence[str]) -> dict[str, dict[str, Call]]:
+def trivial_predictions(users: Sequence[str]) -> dict[str, dict[str, Prediction]]:
     """Alerting on everyone at once can beat real systems on ERDE5, so it is always shown."""
     return {
-        name: dict.fromkeys(users, Call(alert, 1))
+        name: dict.fromkeys(users, Prediction(alert, 1))
         for name, alert in (("everyone at once", True), ("no one", False))
     }
 
@@ -53,17 +57,21 @@ def trivial_baselines(gold: Gold, edition: Edition) -> dict[str, Metrics]:
     labels = {False: gold.classes[0], True: gold.classes[1 + int(counts[1:].argmax())]}
     return {
         name: measure(
-            {u: Call(c.alert, 1, labels[c.alert]) for u, c in calls.items()}, gold, edition
+            {u: Prediction(c.alert, 1, labels[c.alert]) for u, c in predictions.items()},
+            gold,
+            edition,
         )
-        for name, calls in trivial_calls(list(gold.shares)).items()
+        for name, predictions in trivial_predictions(list(gold.shares)).items()
     }
 
 
 def of_alerts(
-    calls: Sequence[Call], truth: Flags, edition: Edition, counts: Array
+    predictions: Sequence[Prediction], truth: Flags, edition: Edition, counts: Array
 ) -> dict[str, Array]:
     """A value for each row of `counts`, which says how often each user is drawn. NaN is none."""
-    alerts, delays = np.array([(call.alert, call.at_message) for call in calls]).T
+    alerts, delays = np.array(
+        [(prediction.alert, prediction.at_message) for prediction in predictions]
+    ).T
     alerts, size = alerts > 0, counts.sum(1)
     found = _of_classes(truth, alerts, counts)
     found |= zip(("precision", "recall", "f1"), _of_class(truth, alerts, counts), strict=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from monitor.editions import Edition
+from monitor.config.editions import Edition
 from monitor.files.cells import write_private
 from monitor.files.gold import Gold
 from monitor.replay.intervals import Line, shown_metrics

@@ -9,15 +9,15 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from monitor.communities import Community
 from monitor.engine.child import Failure
 from monitor.engine.context import Conversation, read_in_context
 from monitor.engine.conversation import MAX_EARLIER, ContextReading, Utterance, reply_of
 from monitor.engine.core import Engine, Results, Step, batches, readings
 from monitor.engine.history import History, digest, text_key
-from monitor.files.readers import Row
+from monitor.plugin_api.communities import Community
+from monitor.plugin_api.readers import Row
+from monitor.plugin_api.results import Assessment, Decision, Entry, Level
 from monitor.replay.cache import Cache
-from monitor.results import Assessment, Decision, Entry, Level
 
 # Called with what is being done, how much of it is done, and the total.
 Progress = Callable[[str, int, int], None]
@@ -99,7 +99,7 @@ class Run:
         self._latest: dict[str, list[Utterance]] = {}  # what a user's next message may be joined to
         self.by_user: dict[str, Outcome] = {}
         self.failures: Counter[str] = Counter()  # how many messages each cause affected
-        self.watch: Callable[[str, Step], None] = lambda *_: None
+        self.on_step: Callable[[str, Step], None] = lambda *_: None
         engine.reviews.memory = cache
 
     @property
@@ -159,7 +159,7 @@ class Run:
         steps = self._engine.decide(list(members.values()))
         for done, (user, step) in enumerate(zip(owners, steps, strict=True), 1):
             self.by_user[user].add(step)
-            self.watch(user, step)
+            self.on_step(user, step)
             windows[user] = step.window
             self.failures.update(f"{plugin}: {reason}" for plugin, reason in step.failures.items())
             if done % 100 == 0 or done == len(owners):

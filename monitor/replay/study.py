@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from monitor.config import Config
-from monitor.detection import Detector, Policy
-from monitor.editions import DEFAULT_EDITION, Edition
+from monitor.config.editions import DEFAULT_EDITION, Edition
 from monitor.engine.marks import telling_words
-from monitor.errors import InputError, fail_on
-from monitor.registry import Registry
+from monitor.plugin_api.detection import Detector, Policy
+from monitor.plugin_api.errors import InputError, fail_on
+from monitor.plugin_api.registry import Registry
 from monitor.replay import run
 from monitor.replay.cache import cache_file
-from monitor.replay.calls import Call, call_of, classes_given, gives
 from monitor.replay.corpus import Corpus, load_corpus
 from monitor.replay.decisions import decision_rows, write_decisions
 from monitor.replay.intervals import lines_of
-from monitor.replay.metrics import Metrics, measure, trivial_calls
-from monitor.replay.record import record_of, write_json
+from monitor.replay.manifest import manifest_of, write_json
+from monitor.replay.metrics import Metrics, measure, trivial_predictions
+from monitor.replay.predictions import Prediction, classes_given, gives, prediction_of
 from monitor.replay.report import write_report
 from monitor.replay.systems import System, systems_of
 from monitor.replay.timelines import Timeline, quoted, timelines
@@ -36,7 +36,7 @@ class Study:
     corpus: Corpus
     edition: Edition
     outcomes: list[run.Outcome]
-    calls: dict[str, Call]
+    predictions: dict[str, Prediction]
     detailed: bool
     timelines: dict[str, list[Timeline]]
     failures: Counter[str]
@@ -45,25 +45,29 @@ class Study:
     @property
     def metrics(self) -> Metrics:
         """Empty without gold labels."""
-        return measure(self.calls, self.corpus.gold, self.edition) if self.corpus.gold else {}
+        return measure(self.predictions, self.corpus.gold, self.edition) if self.corpus.gold else {}
 
     @property
     def decisions(self) -> list[dict[str, object]]:
         """The rows of decisions.csv, ready for `pandas.DataFrame`."""
-        return decision_rows(self.outcomes, self.calls, self.detailed)
+        return decision_rows(self.outcomes, self.predictions, self.detailed)
 
     def save(self, folder: File) -> None:
         (out := Path(folder)).mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_decisions(out, self.outcomes, self.calls, self.detailed)
+        write_decisions(out, self.outcomes, self.predictions, self.detailed)
         (out / "metrics.json").unlink(missing_ok=True)  # an earlier run's would pass for this one's
         write_json(out / "run.json", self.record)
         gold, lines, further = self.corpus.gold, [], {}
         if gold:
             write_json(out / "metrics.json", metrics := self.metrics)
-            calls = {self.name: self.calls} | trivial_calls(list(self.calls))
-            lines = lines_of(calls, gold.at_risk, self.edition, self.record["seed"])
+            predictions = {self.name: self.predictions} | trivial_predictions(
+                list(self.predictions)
+            )
+            lines = lines_of(predictions, gold.at_risk, self.edition, self.record["seed"])
             alerts = measure(
-                {u: Call(c.alert, c.at_message) for u, c in self.calls.items()}, gold, self.edition
+                {u: Prediction(c.alert, c.at_message) for u, c in self.predictions.items()},
+                gold,
+                self.edition,
             )
             further = {name: v for name, v in metrics.items() if (name, v) not in alerts.items()}
         notes = [f"Incomplete: {cause} ({n:,} messages)" for cause, n in self.failures.items()]
@@ -98,11 +102,19 @@ def studied(
         classes = gold.classes if gives(done.outcomes, gold.classes) else ()
         if not classes:
             log.warning("no detector gives the gold file's classes, so only alerts are measured")
-    calls = {o.user: call_of(o, classes, edition.ranked_after) for o in done.outcomes}
-    weights = {name: guest.info for name, guest in engine.guests.items()}
-    record = record_of(corpus, [system], weights, edition, seed)
+    predictions = {o.user: prediction_of(o, classes, edition.ranked_after) for o in done.outcomes}
+    weights = {name: plugin.info for name, plugin in engine.plugins.items()}
+    record = manifest_of(corpus, [system], weights, edition, seed)
     return Study(
-        system.name, corpus, edition, done.outcomes, calls, detailed, shown, done.failures, record
+        system.name,
+        corpus,
+        edition,
+        done.outcomes,
+        predictions,
+        detailed,
+        shown,
+        done.failures,
+        record,
     )
 
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from monitor.detection import Policy
 from monitor.engine.child import checked_decision
 from monitor.engine.core import Engine, Step
-from monitor.errors import InputError, describe, fail_on
-from monitor.files.readers import Histories
+from monitor.plugin_api.detection import Policy
+from monitor.plugin_api.errors import InputError, describe, fail_on
+from monitor.plugin_api.readers import Histories
+from monitor.plugin_api.results import Window
 from monitor.replay.cache import Cache
 from monitor.replay.run import Outcome, Progress, Run
 from monitor.replay.systems import System
-from monitor.results import Window
 
 Outcomes = dict[str, Outcome]
 
@@ -50,7 +50,7 @@ def sweep(
         engine.require_use_of_followers(f"policy {one.policy.name}", one.lookback)
     engine.least_lookback = max(one.lookback for one in passes)
     run = Run(engine, systems[0].community, cache)
-    run.watch = partial(_decide, passes, systems[0])
+    run.on_step = partial(_decide, passes, systems[0])
     fail_on(run.feed_all(users, progress).failures)
     for one in passes:
         own = {user: _with_risks(base, one.risks[user]) for user, base in run.by_user.items()}

@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from monitor.communities import Community
 from monitor.config import Config
 from monitor.engine.core import Engine, with_whole_history
-from monitor.errors import InputError, explain
-from monitor.registry import Registry
+from monitor.plugin_api.communities import Community
+from monitor.plugin_api.errors import InputError, explain
+from monitor.plugin_api.registry import Registry
 
 MAX_SETTINGS = 2000
 

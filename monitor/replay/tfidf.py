@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
-from monitor.files.readers import Histories
+from monitor.plugin_api.readers import Histories
 from monitor.replay.folds import Folds
 from monitor.replay.run import Outcome
 

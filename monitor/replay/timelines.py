@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from monitor.engine.conversation import ContextReading
 from monitor.files.gold import Gold
-from monitor.files.readers import Row
+from monitor.plugin_api.readers import Row
+from monitor.plugin_api.results import Span
 from monitor.replay.run import Outcome
-from monitor.results import Span
 from monitor.text import marked
 
 MOST_USERS = 15  # of each kind

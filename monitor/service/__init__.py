@@ -1,1 +1,1 @@
-"""The live service: intake, the scoring loop, deliveries and scheduled jobs."""
+"""The live service: wiring, scheduled jobs, the watchdog and the doctor."""

@@ -10,19 +10,22 @@ from typing import Any, NoReturn, Self
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from monitor.alerts.delivery import AlertDispatcher
+from monitor.cases import escalation
 from monitor.config import Config
 from monitor.engine.core import Engine
-from monitor.errors import InputError, describe
-from monitor.health import Health
-from monitor.platforms import Notifier, Source
-from monitor.registry import Kind, Registry
-from monitor.service.connections import C, Link, keep_running
-from monitor.service.delivery import Courier
+from monitor.members import retention
+from monitor.plugin_api.connections import C, ManagedConnection
+from monitor.plugin_api.errors import InputError, describe
+from monitor.plugin_api.health import Health
+from monitor.plugin_api.platforms import Notifier, Source
+from monitor.plugin_api.registry import Kind, Registry
+from monitor.scoring.scorer import Scorer
 from monitor.service.host import ServiceHost
-from monitor.service.scoring import Scorer
-from monitor.service.watch import Watch
-from monitor.store import accounts, escalation, retention
+from monitor.service.supervisor import keep_running
+from monitor.service.watchdog import Watchdog
 from monitor.store.database import Store
+from monitor.team import accounts
 
 log = logging.getLogger(__name__)
 # A job that is cut short by shutdown is no error.
@@ -30,7 +33,7 @@ logging.getLogger("apscheduler.executors.default").addFilter(
     lambda record: not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 )
 TICK_SECONDS = 1  # deadlines are rows; this is only how often they are looked at
-WATCH_SECONDS = 5
+WATCHDOG_SECONDS = 5
 MINUTE = timedelta(minutes=1)
 RETENTION_SECONDS = 3600
 UNREACHABLE = "no notifier can reach this moderator; invite them, and pair or add their address"
@@ -41,24 +44,26 @@ class Service:
         self.config = config
         self.store = store
         self.health = Health()
-        self.notifiers: dict[str, Link[Notifier]] = {}
-        self._courier = Courier(config, self.notifiers, store, self.health)
-        alerting, alerted = self._courier.alerting, self._courier.due
+        self.notifiers: dict[str, ManagedConnection[Notifier]] = {}
+        self._dispatcher = AlertDispatcher(
+            config, self.notifiers, store, self.health, escalation.unreachable
+        )
+        alerting, alerted = self._dispatcher.alerting, self._dispatcher.due
         self.host = ServiceHost(config, store, self.health, alerting, alerted)
-        self.sources = self._links(registry.sources)
-        self.notifiers |= self._links(registry.notifiers)
+        self.sources = self._connections(registry.sources)
+        self.notifiers |= self._connections(registry.notifiers)
         self.reserved = {name for s in self.sources.values() for name in s.plugin.communities}
-        self.watch = Watch(config, store, self.health, self.sources, self.notifiers)
+        self.watchdog = Watchdog(config, store, self.health, self.sources, self.notifiers)
         self.destinations = alerting.destinations
         engine = Engine(config, registry, self.health)
         self.scorer = Scorer(config, engine, store, alerting, alerted)
         self.reviewers = list(engine.reviewers)
         # As `health` names them.
         self.parts = [
-            *(link.subject for link in self.sources.values()),
+            *(connection.subject for connection in self.sources.values()),
             *(f"detector {name}" for name in config.engine.detectors),
             f"policy {config.engine.policy}",
-            *(link.subject for link in self.notifiers.values()),
+            *(connection.subject for connection in self.notifiers.values()),
         ]
         policy = config.settings_for(registry.policies[config.engine.policy])
         self._threshold: float | None = getattr(policy, "threshold", None)
@@ -96,8 +101,8 @@ class Service:
         if await self.store.run(retention.expire_by_terms, MINUTE):
             await self.store.scrub()
 
-    def _links(self, kind: Kind[C]) -> dict[str, Link[C]]:
-        links = {}
+    def _connections(self, kind: Kind[C]) -> dict[str, ManagedConnection[C]]:
+        connections = {}
         for name in sorted(kind.keys() & self.config.plugins.keys()):
             subject = f"{kind.word} {name}"
             try:
@@ -107,15 +112,20 @@ class Service:
             except Exception as error:
                 self.health.report(subject, f"is left out: {describe(error)}")
             else:
-                links[name] = Link(subject, plugin, self.config.engine.deadline_seconds)
-        return links
+                connections[name] = ManagedConnection(
+                    subject, plugin, self.config.engine.deadline_seconds
+                )
+        return connections
 
     async def _start(self, stack: AsyncExitStack) -> None:
         stack.callback(self.scorer.close)
-        links: list[Link[Any]] = [*self.sources.values(), *self.notifiers.values()]
-        for link in links:
-            stack.push_async_callback(link.close)
-            await link.open(self.health)
+        connections: list[ManagedConnection[Any]] = [
+            *self.sources.values(),
+            *self.notifiers.values(),
+        ]
+        for connection in connections:
+            stack.push_async_callback(connection.close)
+            await connection.open(self.health)
         await self.expire_by_terms()
         await self.expire()
         await self.check_chains()
@@ -125,8 +135,11 @@ class Service:
         loops: dict[str, Callable[[], Awaitable[object]]] = {
             "scoring": self._score,
             "deadlines": self._meet_deadlines,
-            "outbox": self._courier.run,
-            **{link.subject: partial(_listen, link) for link in self.sources.values()},
+            "outbox": self._dispatcher.run,
+            **{
+                connection.subject: partial(_listen, connection)
+                for connection in self.sources.values()
+            },
         }
         for subject, work in loops.items():
             task = asyncio.create_task(keep_running(subject, work, self.health))
@@ -134,7 +147,7 @@ class Service:
 
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         scheduler.add_job(self._tick, "interval", seconds=TICK_SECONDS)
-        scheduler.add_job(self.watch.look, "interval", seconds=WATCH_SECONDS)
+        scheduler.add_job(self.watchdog.check, "interval", seconds=WATCHDOG_SECONDS)
         scheduler.add_job(self.check_chains, "interval", minutes=1)
         scheduler.add_job(self.expire_by_terms, "interval", minutes=1)
         scheduler.add_job(self.expire, "interval", seconds=RETENTION_SECONDS)
@@ -143,12 +156,12 @@ class Service:
 
     async def _tick(self) -> None:
         self.host.arrived.set()
-        self._courier.due.set()
+        self._dispatcher.due.set()
         self._ticked.set()
 
     async def meet_deadlines(self) -> None:
-        while await self.store.run(escalation.run_due, self._courier.alerting):
-            self._courier.due.set()
+        while await self.store.run(escalation.run_due, self._dispatcher.alerting):
+            self._dispatcher.due.set()
 
     async def check_chains(self) -> None:
         """Accounts come and go while the service runs, so a gap is no error in the config."""
@@ -156,7 +169,7 @@ class Service:
             for step in community.chain:
                 if step.moderator:
                     found = await self.store.run(accounts.named, step.moderator)
-                    reached = found and found.serves(name) and self._courier.private(name, found)
+                    reached = found and found.serves(name) and self._dispatcher.private(name, found)
                     problem = None if reached else UNREACHABLE
                     self.health.report(
                         f"chain of {name}, step {community.chain.index(step) + 1}", problem
@@ -175,8 +188,8 @@ class Service:
                 await self.host.arrived.wait()
 
 
-async def _listen(link: Link[Source]) -> None:
-    await (await link.connected()).listen()
+async def _listen(connection: ManagedConnection[Source]) -> None:
+    await (await connection.connected()).listen()
 
 
 async def _cancel(task: asyncio.Task[NoReturn]) -> None:

@@ -5,16 +5,15 @@ import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import closing
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from monitor.config import Config
 from monitor.engine.child import Failure
 from monitor.engine.core import Engine
-from monitor.errors import InputError, describe
-from monitor.health import Health
-from monitor.platforms import Connection
-from monitor.registry import Registry
-from monitor.service.connections import Link
+from monitor.plugin_api.connections import ManagedConnection
+from monitor.plugin_api.errors import InputError, describe
+from monitor.plugin_api.health import Health
+from monitor.plugin_api.registry import Registry
 from monitor.service.core import Service
 from monitor.store.database import Store
 
@@ -30,7 +29,7 @@ class Finding(NamedTuple):
     problem: str | None = None  # with the way to mend it
 
 
-async def examine(config: Config, registry: Registry) -> AsyncIterator[Finding]:
+async def run_checks(config: Config, registry: Registry) -> AsyncIterator[Finding]:
     for name, cause in registry.broken.items():
         yield Finding(f"plugin {name}", f"{cause}; reinstall or remove it")
     yield _key_file(config)
@@ -63,19 +62,22 @@ async def _connections(config: Config, registry: Registry, store: Store) -> Asyn
     except InputError as error:
         yield Finding("sources and notifiers", str(error))
         return
-    links: list[Link[Connection]] = [*service.sources.values(), *service.notifiers.values()]  # type: ignore[list-item]
-    for link in links:
+    connections: list[ManagedConnection[Any]] = [
+        *service.sources.values(),
+        *service.notifiers.values(),
+    ]
+    for connection in connections:
         try:
-            async with asyncio.timeout(link.deadline):
-                await link.plugin.check()
+            async with asyncio.timeout(connection.deadline):
+                await connection.plugin.check()
         except InputError as error:
-            yield Finding(link.subject, str(error))
+            yield Finding(connection.subject, str(error))
         except Exception as error:
-            yield Finding(link.subject, f"no answer ({describe(error)}); check the network")
+            yield Finding(connection.subject, f"no answer ({describe(error)}); check the network")
         else:
-            yield Finding(link.subject)
+            yield Finding(connection.subject)
         finally:
-            await link.close()
+            await connection.close()
     await service.check_chains()
     for subject, problem in service.health.problems.items():
         if not subject.startswith("plugin "):
@@ -97,6 +99,9 @@ def _detectors(config: Config, registry: Registry) -> list[Finding]:
     except InputError as error:
         return [Finding("detectors", f"{error}; {MEND_A_MODEL}")]
     failed = {f"detector {n}": r.reason for n, r in results.items() if isinstance(r, Failure)}
-    subjects = [*(guest.key for guest in engine.guests.values()), f"policy {config.engine.policy}"]
+    subjects = [
+        *(plugin.key for plugin in engine.plugins.values()),
+        f"policy {config.engine.policy}",
+    ]
     causes = {subject: (failed | health.problems).get(subject) for subject in subjects}
     return [Finding(name, cause and f"{cause}; {MEND_A_MODEL}") for name, cause in causes.items()]

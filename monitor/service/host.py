@@ -7,18 +7,20 @@ from typing import Any, TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from monitor.communities import Community
+from monitor.alerts.routes import Alerting
+from monitor.cases import opening
+from monitor.cases.desk import ServiceDesk
 from monitor.config import Config
 from monitor.engine.history import digest
-from monitor.errors import InputError, describe
-from monitor.health import Health
-from monitor.platforms import Message, Retention, Wishes
-from monitor.results import Level
-from monitor.service.desk import ServiceDesk
-from monitor.store import cases, members
+from monitor.members import consent, erasure, intake
+from monitor.members.export import export
+from monitor.plugin_api.communities import Community
+from monitor.plugin_api.errors import InputError, describe
+from monitor.plugin_api.health import Health
+from monitor.plugin_api.platforms import Message, Retention, Wishes
+from monitor.plugin_api.results import Level
+from monitor.store import plugin_state
 from monitor.store.database import Store
-from monitor.store.export import export
-from monitor.store.routes import Alerting
 from monitor.text import MAX_TEXT_CHARS
 
 T = TypeVar("T")
@@ -49,12 +51,12 @@ class ServiceHost:
         return self._config.community(name)
 
     async def submit(self, messages: Sequence[Message]) -> int:
-        accepted = await self._take(members.submit, messages)
+        accepted = await self._take(intake.submit, messages)
         self._health.counts.update(accepted=accepted, dropped=len(messages) - accepted)
         return accepted
 
     async def amend(self, messages: Sequence[Message]) -> None:
-        await self._take(members.amend, messages)
+        await self._take(intake.amend, messages)
 
     async def _take(self, query: Callable[..., T], messages: Sequence[Message]) -> T:
         if any(len(message.text) > MAX_TEXT_CHARS for message in messages):
@@ -71,19 +73,19 @@ class ServiceHost:
         return taken
 
     async def kept_messages(self, community: str) -> list[str]:
-        return await self._store.run(members.kept_messages, community)
+        return await self._store.run(intake.kept_messages, community)
 
     async def consenting(self, community: str) -> list[str]:
-        return await self._store.run(members.consenting, community)
+        return await self._store.run(consent.consenting, community)
 
     def hook_address(self, source: str) -> str | None:
         return self._config.console(f"/hooks/{source}") if self._config.service.public_url else None
 
     async def opt_in(self, community: str, user: str, wishes: Wishes | None = None) -> None:
-        await self._store.run(members.opt_in, community, user, wishes)
+        await self._store.run(consent.opt_in, community, user, wishes)
 
     async def wishes(self, community: str, user: str) -> Wishes | None:
-        return await self._store.run(members.wishes, community, user)
+        return await self._store.run(consent.wishes, community, user)
 
     async def export(self, community: str, user: str) -> dict[str, Any] | None:
         return await self._store.run(export, community, user)
@@ -91,7 +93,7 @@ class ServiceHost:
     async def report_message(
         self, community: str, message_id: str, link: str, level: Level
     ) -> None:
-        await self._store.run(cases.report, community, message_id, link, level, self._alerting)
+        await self._store.run(opening.report, community, message_id, link, level, self._alerting)
         self._alerted.set()
 
     def count_members(self, community: str, count: int) -> None:
@@ -101,21 +103,21 @@ class ServiceHost:
         return await self.wishes(community, user) is not None
 
     async def erase_member(self, community: str, user: str) -> bool:
-        found = await self._store.run(members.erase_member, community, user)
+        found = await self._store.run(erasure.erase_member, community, user)
         self._alerted.set()
         await self._store.scrub()
         return found
 
     async def erase_message(self, community: str, message_id: str) -> bool:
-        found = await self._store.run(members.erase_message, community, message_id)
+        found = await self._store.run(erasure.erase_message, community, message_id)
         await self._store.scrub()
         return found
 
     async def recall(self, key: str) -> Any:
-        return await self._store.run(members.recall, key)
+        return await self._store.run(plugin_state.recall, key)
 
     async def remember(self, key: str, value: Any) -> None:
-        await self._store.run(members.remember, key, value)
+        await self._store.run(plugin_state.remember, key, value)
 
     def report(self, subject: str, problem: str | None) -> None:
         self._health.report(subject, problem)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.config import Config, write_setting
-from monitor.errors import InputError, describe
-from monitor.registry import Registry
+from monitor.plugin_api.errors import InputError, describe
+from monitor.plugin_api.registry import Registry
 from monitor.service.core import Service
-from monitor.store import accounts
 from monitor.store.database import Store, Transaction
+from monitor.team import accounts
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Setup:
                 known = accounts.appoint(
                     tx, name, bool(known and known.admin), [*before, community]
                 )
-            return accounts.issue(tx, "pairing", known.id)
+            return accounts.issue_token(tx, "pairing", known.id)
 
         return {name: await self.store.run(code, name) for name in self.moderators}
 
@@ -47,12 +47,12 @@ async def set_up(
         service = Service(config, registry, store)
         if source not in service.sources:
             raise InputError(f"source {source} {service.health.problems[f'source {source}']}")
-        link = service.sources[source]
+        connection = service.sources[source]
         try:
             try:
-                plugin = await link.connected()
+                plugin = await connection.connected()
             except Exception as error:
                 raise InputError(f"cannot connect to {source}: {describe(error)}") from None
             await plugin.set_up(_Setup(name, config, store, source, moderators))
         finally:
-            await link.close()
+            await connection.close()

@@ -1,1 +1,4 @@
-"""The database. Each query is a plain function of a `Transaction`, run by `Store.run`."""
+"""Tables, encryption, transactions and backup.
+
+Each query is a plain function of a `Transaction`, run by `Store.run`.
+"""

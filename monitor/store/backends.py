@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from monitor.config import Config
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 SNAPSHOT = {"snapshot": True}  # for `execution_options`: only reads, and keeps no one waiting
 _LEADER, _WRITER = 0x6D6F6E01, 0x6D6F6E02  # advisory locks

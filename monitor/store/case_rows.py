@@ -1,19 +1,14 @@
-"""A case as it stands: reading it, and recording what happens to it."""
+"""Reads and writes the encrypted columns of a case, and its events."""
 
-from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
+from dataclasses import asdict, dataclass, field
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, true
-from sqlmodel import col, select, update
+from sqlmodel import col, select
 
-from monitor.moderation import Alert, CaseError, Moderator, Status, Verdict
-from monitor.results import Level
-from monitor.store import accounts
-from monitor.store.contexts import completed_by, with_context
+from monitor.plugin_api.moderation import Moderator, Status
 from monitor.store.database import Transaction
-from monitor.store.members import Identity, identity
-from monitor.store.tables import Case, CaseEvent, Member, Posted, StoredMessage
+from monitor.store.member_rows import Identity, identity
+from monitor.store.tables import Case, CaseEvent, Member
 
 # A reported message whose writer is unknown stands in for a member, under a user that starts so.
 REPORTED = "reported message "
@@ -44,8 +39,8 @@ def details(tx: Transaction, case: Case) -> Details:
     return Details(**tx.keys.open(case.details, case.community)) if case.details else Details()
 
 
-def save_details(tx: Transaction, case: Case, changed: Details) -> None:
-    case.details = tx.keys.seal(asdict(changed), case.community)
+def save_details(tx: Transaction, case: Case, mark_outdated: Details) -> None:
+    case.details = tx.keys.seal(asdict(mark_outdated), case.community)
 
 
 def indicators(tx: Transaction, case: Case) -> tuple[str, ...]:
@@ -61,22 +56,7 @@ def unresolved(tx: Transaction, member_id: int) -> Case | None:
     return tx.session.exec(query).first()
 
 
-def within(tx: Transaction, moderator: Moderator, column: Any) -> ColumnElement[bool]:
-    """Keeps a query to the moderator's communities."""
-    if moderator.communities is None:
-        return true()
-    return col(column).in_([tx.keys.community(name) for name in moderator.communities])
-
-
-def permitted(tx: Transaction, moderator: Moderator, case_id: int) -> Case:
-    """Another community's case is refused like one that does not exist."""
-    case, present = tx.session.get(Case, case_id), accounts.get(tx, moderator.id)
-    if case is None or present is None or not present.serves(who(tx, case).community):
-        raise CaseError("no_such_case")
-    return case
-
-
-def log(
+def log_event(
     tx: Transaction, case: Case, kind: str, by: Moderator | None = None, text: str | None = None
 ) -> None:
     sealed = tx.keys.seal(text, member_of(tx, case).key) if text else None
@@ -86,43 +66,10 @@ def log(
     tx.session.add(event)
 
 
-def changed(tx: Transaction, case: Case) -> None:
-    """Have its delivered alerts brought up to date."""
-    tx.session.exec(update(Posted).where(col(Posted.case_id) == case.id).values(due_at=tx.now))
-
-
-def current(tx: Transaction, case: Case, alert: Alert) -> Alert:
-    return replace(
-        alert,
-        status=status(case),
-        holder=accounts.name_of(tx, case.holder_id),
-        waiting=case.waiting_since is not None,
-        verdict=cast(Verdict | None, case.verdict),
+def events(tx: Transaction, case: Case) -> list[tuple[CaseEvent, str | None]]:
+    """The case's events, oldest first, each with its decrypted text."""
+    key = member_of(tx, case).key
+    rows = tx.session.exec(
+        select(CaseEvent).where(CaseEvent.case_id == case.id).order_by(col(CaseEvent.id))
     )
-
-
-def as_alert(tx: Transaction, case: Case) -> Alert:
-    """It links to the latest message behind the case."""
-    person, reports = who(tx, case), details(tx, case).reports
-    behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
-    gravest = (col(StoredMessage.raised_urgent).desc(), col(StoredMessage.time).desc())
-    row = tx.session.exec(behind.order_by(*gravest, col(StoredMessage.id).desc()).limit(1)).first()
-    link = tx.keys.open(row.details, row.key)["link"] if row else None
-    name = display_name(person)
-    alert = Alert(
-        case=case.id,
-        community=person.community,
-        user=person.user if name else "",
-        name=name,
-        level=Level(case.level),
-        indicators=indicators(tx, case),
-        link=link or next(reversed(reports), None),
-        time=row.time if row else case.opened_at,
-    )
-    return current(tx, case, with_context(tx, alert, completed_by(tx, row) if row else None))
-
-
-def erased(number: int, community: str, now: datetime) -> Alert:
-    return Alert(
-        number, community, "", "", Level.NONE, (), None, now, status="erased", waiting=False
-    )
+    return [(row, tx.keys.open(row.text, key) if row.text else None) for row in rows.all()]

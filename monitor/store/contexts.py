@@ -1,12 +1,11 @@
 """Stores an urgent reading in context with each of the member's messages that were part of it."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from sqlmodel import col, select, update
 
 from monitor.engine.conversation import ContextReading
-from monitor.moderation import Alert
-from monitor.results import Reading
+from monitor.plugin_api.results import Reading
 from monitor.store.database import Transaction
 from monitor.store.tables import StoredMessage as Row
 
@@ -35,13 +34,3 @@ def completed_by(tx: Transaction, row: Row) -> ContextReading | None:
     """As `context_of`, but only for the message whose arrival made the reading urgent."""
     context = context_of(tx, row)
     return context if context and context.arrival == row.origin else None
-
-
-def with_context(tx: Transaction, alert: Alert, context: ContextReading | None) -> Alert:
-    """The alert, saying how its message was read and linking to each part that is still kept."""
-    if context is None:
-        return replace(alert, context=None, parts=())
-    rows = tx.session.exec(select(Row).where(col(Row.origin).in_(context.messages)))
-    links = {row.origin: tx.keys.open(row.details, row.key)["link"] for row in rows}
-    parts = tuple(links.get(origin) for origin in context.messages)
-    return replace(alert, link=parts[-1] or alert.link, context=context.kind, parts=parts)

@@ -17,7 +17,7 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 from sqlmodel import Session, col, select
 
 from monitor.config import Config
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 from monitor.store.backends import Backend, BusyError, backend_of
 from monitor.store.keys import Keys, new_wrapped_keys, read_key_file
 from monitor.store.tables import Keyring, Member
@@ -50,7 +50,7 @@ def migrate(connection: Connection) -> None:
         raise InputError("the database was written by a newer version; upgrade") from None
 
 
-def bring_up_to_date(backend: Backend) -> None:
+def upgrade_schema(backend: Backend) -> None:
     with backend.engine.connect() as connection:
         backend.before_migrating(connection)
         with connection.begin():
@@ -58,7 +58,7 @@ def bring_up_to_date(backend: Backend) -> None:
 
 
 @contextmanager
-def naming(backend: Backend) -> Iterator[None]:
+def with_database_name(backend: Backend) -> Iterator[None]:
     """Says which database an error is about. Only for work that handles no member's data."""
     try:
         yield
@@ -81,8 +81,8 @@ class Store:
         self.replaced = asyncio.Event()  # set when another service has taken over
         self._thread = ThreadPoolExecutor(1, "store")
         try:
-            with naming(self.backend):
-                bring_up_to_date(self.backend)
+            with with_database_name(self.backend):
+                upgrade_schema(self.backend)
                 self._keys = self._open(master)
         except InputError:
             self.close()

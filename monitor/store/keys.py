@@ -12,7 +12,7 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 KEY_BYTES = 32
 NONCE_BYTES = 12

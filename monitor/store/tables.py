@@ -14,12 +14,15 @@ _UNRESOLVED = text("status != 'resolved'")
 _LONG: Any = BigInteger().with_variant(Integer, "sqlite")
 
 
-def _flag(**more: Any) -> Any:
-    return Field(default=False, sa_column_kwargs={"server_default": false()}, **more)
+# `column` is the name in the database, where that differs from the attribute's.
+def _flag(column: str | None = None, **more: Any) -> Any:
+    return Field(
+        default=False, sa_column_kwargs={"name": column, "server_default": false()}, **more
+    )
 
 
-def _count(**more: Any) -> Any:
-    return Field(default=0, sa_column_kwargs={"server_default": "0"}, **more)
+def _count(column: str | None = None, **more: Any) -> Any:
+    return Field(default=0, sa_column_kwargs={"name": column, "server_default": "0"}, **more)
 
 
 class Stage(IntEnum):
@@ -33,8 +36,10 @@ class Keyring(SQLModel, table=True):
     wrapped: bytes
 
 
-class Memo(SQLModel, table=True):
+class PluginState(SQLModel, table=True):
     """What plugins ask the host to remember."""
+
+    __tablename__ = "memo"
 
     key: bytes = Field(primary_key=True)
     value: bytes
@@ -53,8 +58,10 @@ class Member(SQLModel, table=True):
     usual_id: int | None = Field(default=None, foreign_key="account.id")
 
 
-class Unread(SQLModel, table=True):
+class UnreadMedia(SQLModel, table=True):
     """A voice note or image, which is only counted."""
+
+    __tablename__ = "unread"
 
     key: bytes = Field(primary_key=True)  # as a message's
     member_id: int = Field(foreign_key="member.id", ondelete="CASCADE", index=True)
@@ -94,12 +101,16 @@ class Case(SQLModel, table=True):
     holder_id: int | None = Field(default=None, foreign_key="account.id", index=True)
     waiting_since: datetime | None = None  # for a moderator's answer
     claim_seconds: float | None = None  # how long the first answer took
-    rung: int = _count()  # of the chain; 0 is the whole team
+    step: int = _count(column="rung")  # of the chain; 0 is the whole team
     follower_id: int | None = Field(default=None, foreign_key="account.id")
     reminded: bool = _flag()  # the follow-up's time has come
     # Deadlines.
-    climb_at: datetime | None = Field(default=None, index=True)
-    idle_at: datetime | None = Field(default=None, index=True)
+    escalate_at: datetime | None = Field(
+        default=None, index=True, sa_column_kwargs={"name": "climb_at"}
+    )
+    claim_expires_at: datetime | None = Field(
+        default=None, index=True, sa_column_kwargs={"name": "idle_at"}
+    )
     safety_net_at: datetime | None = Field(default=None, index=True)
     follow_up_at: datetime | None = Field(default=None, index=True)
 
@@ -155,7 +166,7 @@ class StoredMessage(SQLModel, table=True):
     question_id: int | None = Field(default=None, index=True, sa_type=_LONG)
 
 
-class Outgoing(SQLModel, table=True):
+class OutboxEntry(SQLModel, table=True):
     """An alert that one notifier has yet to send."""
 
     __tablename__ = "outbox"
@@ -164,7 +175,9 @@ class Outgoing(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     case_id: int = Field(foreign_key="member_case.id", ondelete="CASCADE", index=True)
     notifier: str
-    lane: bytes = Field(index=True)  # notifier and destination
+    destination_key: bytes = Field(
+        index=True, sa_column_kwargs={"name": "lane"}
+    )  # notifier and destination
     level: int
     alert: bytes
     count: int = 1
@@ -172,19 +185,21 @@ class Outgoing(SQLModel, table=True):
     attempts: int = 0
     kind: str = Field(default="alert", sa_column_kwargs={"server_default": "alert"})
     account_id: int | None = Field(default=None, foreign_key="account.id")  # if it is private
-    nudge: bool = _flag()  # it only asks for an answer, and is dropped when one comes
+    # It only asks for an answer, and is dropped when one comes.
+    is_reminder: bool = _flag(column="nudge")
     diverted: bool = _flag()  # it is stuck, and other channels have been tried
 
 
-class Posted(SQLModel, table=True):
+class SentAlert(SQLModel, table=True):
     """A delivered alert that its notifier can change. It outlives its case until it is blank."""
 
+    __tablename__ = "posted"
     __table_args__ = (_NEVER_REUSE_IDS,)
 
     id: int = Field(default=None, primary_key=True)
     case_id: int | None = Field(foreign_key="member_case.id", ondelete="SET NULL", index=True)
     notifier: str
-    lane: bytes
+    destination_key: bytes = Field(sa_column_kwargs={"name": "lane"})
     receipt: bytes  # the notifier's own, the case's number and its community
     due_at: datetime | None = Field(default=None, index=True)  # set while it is out of date
 
@@ -199,8 +214,10 @@ class Account(SQLModel, table=True):
     removed: bool = False
 
 
-class Pass(SQLModel, table=True):
+class Token(SQLModel, table=True):
     """A secret that someone holds: a browser's sign-in, an invitation or a pairing code."""
+
+    __tablename__ = "pass"
 
     key: bytes = Field(primary_key=True)
     kind: str

@@ -8,10 +8,10 @@ from typing import Any
 
 import cloudpickle
 
-from monitor.detection import Detector, Plugin, Policy, Settings
-from monitor.files.readers import Reader
 from monitor.learn.backbones import Backbones
-from monitor.platforms import Notifier, Source
+from monitor.plugin_api.detection import Detector, Plugin, Policy, Settings
+from monitor.plugin_api.platforms import Notifier, Source
+from monitor.plugin_api.readers import Reader
 from monitor.testing.detectors import check_detector
 from monitor.testing.policies import check_policy
 from monitor.testing.readers import check_reader

@@ -1,10 +1,10 @@
 from functools import partial
 
-from monitor.detection import Detector, Settings
 from monitor.engine.child import Runner
 from monitor.engine.conversation import ANSWER_CHARS, QUESTION_CHARS
 from monitor.learn.backbones import Backbones
-from monitor.results import Reading, Reply
+from monitor.plugin_api.detection import Detector, Settings
+from monitor.plugin_api.results import Reading, Reply
 from monitor.testing.rules import alike, require, rule
 from monitor.text import MAX_TEXT_CHARS
 

@@ -1,9 +1,9 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from monitor.detection import Policy, Settings
 from monitor.engine.child import Runner
-from monitor.results import Assessment, Entry, Reading, Window
+from monitor.plugin_api.detection import Policy, Settings
+from monitor.plugin_api.results import Assessment, Entry, Reading, Window
 from monitor.testing.rules import require, rule
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

@@ -3,8 +3,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from monitor.errors import InputError
-from monitor.files.readers import Reader, Row
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Reader, Row
 from monitor.testing.rules import require, rule
 
 

@@ -18,11 +18,12 @@ from pydantic import (
     field_validator,
 )
 
-from monitor.errors import InputError, describe, explain
-from monitor.moderation import Verdict
-from monitor.platforms import Media, Message
+from monitor.cases import summaries
+from monitor.plugin_api.errors import InputError, describe, explain
+from monitor.plugin_api.moderation import Verdict
+from monitor.plugin_api.platforms import Media, Message
+from monitor.scoring import backlog
 from monitor.service.core import Service
-from monitor.store import load, summaries
 from monitor.text import MAX_TEXT_CHARS
 from monitor.web.metrics import exposition
 
@@ -139,7 +140,7 @@ def _found(case: T | None) -> T:
 @routes.get("/healthz")
 async def healthz(request: web.Request) -> web.Response:
     service = request.app[SERVICE]
-    problems, failing = sorted(service.health.problems.copy()), bool(service.watch.failing)
+    problems, failing = sorted(service.health.problems.copy()), bool(service.watchdog.failing)
     state = "failing" if failing else "degraded" if problems else "ok"
     return web.json_response(
         {"status": state, "problems": problems}, status=503 if failing else 200
@@ -174,7 +175,7 @@ async def post_messages(request: web.Request) -> web.Response:
             )
         messages.append(Message(**item.model_dump(), consent=True))
     writers = {(message.community, message.user) for message in messages}
-    if await service.store.run(load.is_full, writers, MAX_PENDING, MAX_PENDING_EACH):
+    if await service.store.run(backlog.is_full, writers, MAX_PENDING, MAX_PENDING_EACH):
         raise RefusedError(
             429, "too many messages wait to be read, in all or of one of these members"
         )
@@ -201,7 +202,7 @@ async def delete_member(request: web.Request) -> web.Response:
 
 @routes.get("/api/v1/status")
 async def status(request: web.Request) -> web.Response:
-    return web.json_response(await request.app[SERVICE].store.run(load.status))
+    return web.json_response(await request.app[SERVICE].store.run(backlog.status))
 
 
 @routes.get("/api/v1/cases")

@@ -4,7 +4,7 @@ import logging
 
 from aiohttp import web
 
-from monitor.errors import describe
+from monitor.plugin_api.errors import describe
 from monitor.web.api import SERVICE
 
 log = logging.getLogger(__name__)
@@ -13,13 +13,13 @@ routes = web.RouteTableDef()
 
 @routes.post("/hooks/{source}")
 async def receive(request: web.Request) -> web.Response:
-    link = request.app[SERVICE].sources.get(request.match_info["source"])
-    if link is None or not link.plugin.admits(request.headers):
+    connection = request.app[SERVICE].sources.get(request.match_info["source"])
+    if connection is None or not connection.plugin.admits(request.headers):
         return web.Response(status=403)
     body = await request.read()
     try:
-        await (await link.connected()).receive(body)
+        await (await connection.connected()).receive(body)
     except Exception as error:
-        log.error("%s could not take a call: %s", link.subject, describe(error))
+        log.error("%s could not take a call: %s", connection.subject, describe(error))
         return web.Response(status=503)
     return web.Response()

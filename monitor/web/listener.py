@@ -1,14 +1,11 @@
-"""What any command that serves needs: a port, and an orderly end."""
+"""Serves an aiohttp application on a port."""
 
-import asyncio
-import signal
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager, suppress
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 
 @asynccontextmanager
@@ -25,16 +22,3 @@ async def listening(app: web.Application, host: str, port: int) -> AsyncIterator
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()
-
-
-def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
-    """Ctrl-C and SIGTERM both shut down in order."""
-
-    async def stoppable() -> None:
-        task = asyncio.create_task(main)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        with suppress(asyncio.CancelledError):
-            await task
-
-    asyncio.run(stoppable())

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 from prometheus_client import PROCESS_COLLECTOR, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
+from monitor.scoring.backlog import Backlog, measure
 from monitor.service.core import Service
-from monitor.store.load import Load, load
 
 
 async def exposition(service: Service) -> bytes:
     try:
-        waiting = await service.store.run(load)
+        waiting = await service.store.run(measure)
     except Exception:  # the rest says what is wrong
         waiting = None
     found = [*_own(service), *(_stored(waiting) if waiting else ()), *PROCESS_COLLECTOR.collect()]
@@ -36,7 +36,9 @@ def _own(service: Service) -> Iterator[Metric]:
     yield GaugeMetricFamily(
         "monitor_problems", "Parts with a problem", len(service.health.problems)
     )
-    yield GaugeMetricFamily("monitor_failing", "Vital parts that fail", len(service.watch.failing))
+    yield GaugeMetricFamily(
+        "monitor_failing", "Vital parts that fail", len(service.watchdog.failing)
+    )
     silent = {
         n: s.plugin.silent_seconds for n, s in service.sources.items() if s.plugin.stalls_after
     }
@@ -47,7 +49,7 @@ def _own(service: Service) -> Iterator[Metric]:
     yield _labelled(CounterMetricFamily, "events", "Since the start", "kind", counts)
 
 
-def _stored(waiting: Load) -> Iterator[Metric]:
+def _stored(waiting: Backlog) -> Iterator[Metric]:
     for name, words, value in (
         ("pending_messages", "Not yet decided", waiting.pending),
         ("failed_messages", "To be tried again", waiting.failed),

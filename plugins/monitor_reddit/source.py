@@ -20,7 +20,7 @@ GAP_SECONDS = 3600  # how long a gap is shown as a problem
 
 
 @dataclass
-class _Rounds:
+class _RecheckQueue:
     """What is still to be checked for edits and deletions, before starting over."""
 
     messages: list[str] = field(default_factory=list)
@@ -39,7 +39,7 @@ class RedditSource(Source):
         super().__init__(settings, host)
         self._api = Api(settings)
         self._consent = Consent(self._api, host)
-        self._rounds = {name: _Rounds() for name in settings.communities}
+        self._rounds = {name: _RecheckQueue() for name in settings.communities}
         self._gaps: dict[str, float] = {}
 
     @property

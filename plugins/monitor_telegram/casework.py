@@ -11,7 +11,7 @@ from monitor import LANGUAGES, Action, Alert, CaseError, Host, Language, Moderat
 from monitor_telegram import cards
 from monitor_telegram.authorship import person
 from monitor_telegram.chats import Chats, is_in_group
-from monitor_telegram.pacing import Replies
+from monitor_telegram.rate_limit import Replies
 from monitor_telegram.wording import say
 
 PLATFORM = "telegram"

@@ -14,7 +14,7 @@ from monitor import COUNTRIES, LANGUAGES, Allowance, Host, Language, Wishes, cri
 from monitor_telegram.authorship import command, person
 from monitor_telegram.chats import Chats, is_in_group
 from monitor_telegram.notices import Notices, token
-from monitor_telegram.pacing import Replies
+from monitor_telegram.rate_limit import Replies
 from monitor_telegram.reports import Reports
 from monitor_telegram.wording import say
 

@@ -9,7 +9,7 @@ from telegram import InlineKeyboardMarkup as Keyboard
 
 from monitor import LANGUAGES, Allowance, Host, Language
 from monitor_telegram.chats import ADMINS, Chats
-from monitor_telegram.pacing import Replies
+from monitor_telegram.rate_limit import Replies
 from monitor_telegram.wording import say
 
 WELCOME_SECONDS = 3600  # one welcome serves all who join this soon after

@@ -22,7 +22,7 @@ from monitor import (
 from monitor_telegram import cards
 from monitor_telegram.casework import PLATFORM
 from monitor_telegram.chats import Chats, is_in_group, require_private
-from monitor_telegram.pacing import seconds_to_wait
+from monitor_telegram.rate_limit import seconds_to_wait
 from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
 
 SECONDS_BETWEEN_ALERTS = 1.0  # Telegram's limit for one chat

@@ -23,7 +23,7 @@ Check = Callable[[Message], Awaitable[None]]
 tell = partial(print, flush=True)
 
 
-class Guide:
+class SetupWizard:
     def __init__(self, bot: Bot, chats: Chats, host: Host, wait_for: WaitFor) -> None:
         self._bot = bot
         self._chats = chats

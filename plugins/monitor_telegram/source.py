@@ -27,9 +27,9 @@ from monitor_telegram.casework import PAIRING, Casework
 from monitor_telegram.chats import ADMINS, Chats, is_in_group
 from monitor_telegram.consent import AGREE, COMMANDS, Consent
 from monitor_telegram.notices import Notices
-from monitor_telegram.pacing import Replies, seconds_to_wait
+from monitor_telegram.rate_limit import Replies, seconds_to_wait
 from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
-from monitor_telegram.setup import Guide
+from monitor_telegram.setup import SetupWizard
 from monitor_telegram.webhook import Webhook
 from monitor_telegram.wording import say
 
@@ -142,7 +142,7 @@ class TelegramSource(Source):
                         return update.message
 
         try:
-            await Guide(self._bot, self._chats, self.host, wait_for).run(setup)
+            await SetupWizard(self._bot, self._chats, self.host, wait_for).run(setup)
         except TelegramError as error:
             raise InputError(f"Telegram failed ({type(error).__name__}); run it again") from None
 

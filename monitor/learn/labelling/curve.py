@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 
+from monitor.files.charts import chart
 from monitor.learn.labelling.active import Features, Learner
 from monitor.learn.supervised import Labelled
-from monitor.plots import chart
 
 REPEATS = 10
 Curves = dict[str, NDArray[np.float64]]  # macro-F1: a row for each repeat, a column for each size

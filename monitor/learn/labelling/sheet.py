@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from monitor.errors import InputError
 from monitor.files.cells import from_text, write_table
 from monitor.files.table import read_table
+from monitor.plugin_api.errors import InputError
 
 SAVE_SECONDS = 10
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from monitor.errors import InputError
-from monitor.results import INDICATORS
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.results import INDICATORS
 
 Cells = dict[str, str]
 

@@ -4,9 +4,9 @@ import tomllib
 from collections import Counter
 from importlib.resources import files
 
-from monitor.errors import InputError
 from monitor.files.cells import label_key
 from monitor.files.table import Record
+from monitor.plugin_api.errors import InputError
 from monitor.text import plain_words, terms_pattern
 
 # Each band and the score from which it starts, as the inventory is usually read.

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from monitor.errors import InputError
 from monitor.files.table import column_name, read_table
 from monitor.learn.encoder import Encoder, Piece
 from monitor.learn.labelling.wordnet import WordNet
-from monitor.results import INDICATORS
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.results import INDICATORS
 
 Terms = Mapping[str, Sequence[str]]
 

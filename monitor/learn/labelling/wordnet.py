@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from monitor.errors import InputError
+from monitor.plugin_api.errors import InputError
 
 USUAL_FOLDERS = (Path("/usr/share/wordnet"), Path("~/nltk_data/corpora/wordnet"))
 _PARTS = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}

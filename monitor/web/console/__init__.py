@@ -11,5 +11,5 @@ ROUTES = [*access.routes, *cases.routes, *overview.routes, *team.routes]
 
 def install(app: web.Application, service: Service) -> None:
     app[CONSOLE] = Console(service)
-    app[access.DOOR] = access.Door()
+    app[access.LOGIN_THROTTLE] = access.LoginThrottle()
     app.add_routes(ROUTES)

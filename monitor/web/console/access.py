@@ -9,11 +9,11 @@ from aiohttp import web
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from monitor.communities import LANGUAGES
-from monitor.pacing import Allowance
-from monitor.store import accounts
+from monitor.plugin_api.crisis_lines import LANGUAGES
+from monitor.plugin_api.rate_limit import Allowance
+from monitor.team import accounts
 from monitor.web.console.guard import public
-from monitor.web.console.pages import VISIT, Visit, go
+from monitor.web.console.pages import CONTEXT, RequestContext, redirect
 
 routes = web.RouteTableDef()
 PASSWORD_CHARS = range(12, 1025)
@@ -21,7 +21,7 @@ THROTTLE_SECONDS = 900
 STATIC = Path(__file__).with_name("static")
 
 
-class Door:
+class LoginThrottle:
     """Checks passwords, and slows down whoever guesses them."""
 
     def __init__(self) -> None:
@@ -45,16 +45,16 @@ class Door:
         except VerificationError:
             return False
 
-    def may_try(self, name: str, address: str) -> bool:
+    def allow_attempt(self, name: str, address: str) -> bool:
         keys = ((name, address), address, name)
         return all(limit.take(key) for limit, key in zip(self._limits, keys, strict=True))
 
-    def got_in(self, name: str, address: str) -> None:
+    def record_success(self, name: str, address: str) -> None:
         for limit, key in zip(self._limits, ((name, address), address, name), strict=True):
             limit.give_back(key)
 
 
-DOOR = web.AppKey("door", Door)
+LOGIN_THROTTLE = web.AppKey("door", LoginThrottle)
 
 
 def _address(request: web.Request) -> str:
@@ -64,42 +64,42 @@ def _address(request: web.Request) -> str:
     return forwarded if forwarded and ip_address(peer).is_loopback else peer
 
 
-def signed_in(visit: Visit, session: str, path: str = "/") -> web.Response:
-    response = go(path)
-    visit.set_cookie(response, "session", session)
+def signed_in(ctx: RequestContext, session: str, path: str = "/") -> web.Response:
+    response = redirect(path)
+    ctx.set_cookie(response, "session", session)
     return response
 
 
 @routes.get("/sign-in")
 @public
 async def sign_in_form(request: web.Request) -> web.Response:
-    visit, back = request[VISIT], request.query.get("next", "/")
-    return go(back) if hasattr(visit, "me") else visit.page("sign_in", next=back, error=None)
+    ctx, back = request[CONTEXT], request.query.get("next", "/")
+    return redirect(back) if hasattr(ctx, "me") else ctx.page("sign_in", next=back, error=None)
 
 
 @routes.post("/sign-in")
 @public
 async def sign_in(request: web.Request) -> web.Response:
-    visit, door = request[VISIT], request.app[DOOR]
-    name, password, back = (visit.form.get(key, "") for key in ("name", "password", "next"))
+    ctx, throttle = request[CONTEXT], request.app[LOGIN_THROTTLE]
+    name, password, back = (ctx.form.get(key, "") for key in ("name", "password", "next"))
     who = accounts.plain_name(name[:256]), _address(request)
-    if not door.may_try(*who):
-        response = visit.page("sign_in", 429, next=back, error="error.throttled")
+    if not throttle.allow_attempt(*who):
+        response = ctx.page("sign_in", 429, next=back, error="error.throttled")
         response.headers["Retry-After"] = str(THROTTLE_SECONDS)
         return response
-    hashed = await visit.store.run(accounts.password_hash, name)
-    right = await door.matches(hashed, password)
-    if right and hashed and (session := await visit.store.run(accounts.sign_in, name, hashed)):
-        door.got_in(*who)
-        return signed_in(visit, session, back)
-    return visit.page("sign_in", 401, next=back, error="error.wrong")
+    hashed = await ctx.store.run(accounts.password_hash, name)
+    right = await throttle.matches(hashed, password)
+    if right and hashed and (session := await ctx.store.run(accounts.sign_in, name, hashed)):
+        throttle.record_success(*who)
+        return signed_in(ctx, session, back)
+    return ctx.page("sign_in", 401, next=back, error="error.wrong")
 
 
 @routes.post("/sign-out")
 async def sign_out(request: web.Request) -> web.Response:
-    visit = request[VISIT]
-    await visit.store.run(accounts.bearer, "sign_in", visit.session, use_up=True)
-    return signed_in(visit, "", "/sign-in")
+    ctx = request[CONTEXT]
+    await ctx.store.run(accounts.verify_token, "sign_in", ctx.session, use_up=True)
+    return signed_in(ctx, "", "/sign-in")
 
 
 @routes.get("/join/{code}")
@@ -107,25 +107,27 @@ async def sign_out(request: web.Request) -> web.Response:
 @public
 async def join(request: web.Request) -> web.Response:
     """Only the form uses the link up, so a chat's link preview does not."""
-    visit, code = request[VISIT], request.match_info["code"]
-    invited = await visit.store.run(accounts.bearer, "invitation", code)
+    ctx, code = request[CONTEXT], request.match_info["code"]
+    invited = await ctx.store.run(accounts.verify_token, "invitation", code)
     if invited is None:
-        return visit.notice(404, "error.old_link")
+        return ctx.notice(404, "error.old_link")
     if request.method != "POST":
-        return visit.page("join", name=invited.name, error=None)
-    password = visit.form.get("password", "")
+        return ctx.page("join", name=invited.name, error=None)
+    password = ctx.form.get("password", "")
     if len(password) not in PASSWORD_CHARS or len(set(password)) < 5:
-        return visit.page("join", 400, name=invited.name, error="error.weak")
-    session = await visit.store.run(accounts.accept, code, await request.app[DOOR].hash(password))
-    return signed_in(visit, session) if session else visit.notice(404, "error.old_link")
+        return ctx.page("join", 400, name=invited.name, error="error.weak")
+    session = await ctx.store.run(
+        accounts.accept, code, await request.app[LOGIN_THROTTLE].hash(password)
+    )
+    return signed_in(ctx, session) if session else ctx.notice(404, "error.old_link")
 
 
 @routes.post("/language")
 @public
 async def language(request: web.Request) -> web.Response:
-    visit = request[VISIT]
-    response = go(visit.form.get("next", "/"))
-    visit.set_cookie(response, "language", LANGUAGES.get(visit.form.get("language", ""), ""))
+    ctx = request[CONTEXT]
+    response = redirect(ctx.form.get("next", "/"))
+    ctx.set_cookie(response, "language", LANGUAGES.get(ctx.form.get("language", ""), ""))
     return response
 
 

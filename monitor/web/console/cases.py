@@ -5,77 +5,77 @@ from typing import cast, get_args
 
 from aiohttp import web
 
-from monitor.communities import LANGUAGES
-from monitor.moderation import Action, CaseError, Verdict
-from monitor.results import Level
-from monitor.store import listing
-from monitor.store.casefile import casefile
+from monitor.cases import listing
+from monitor.cases.casefile import casefile
+from monitor.plugin_api.crisis_lines import LANGUAGES
+from monitor.plugin_api.moderation import Action, CaseError, Verdict
+from monitor.plugin_api.results import Level
+from monitor.plugin_api.wording import advice
 from monitor.text import marked
-from monitor.web.console import story
-from monitor.web.console.pages import VISIT, Visit, go
-from monitor.wording import advice
+from monitor.web.console import case_view
+from monitor.web.console.pages import CONTEXT, RequestContext, redirect
 
 routes = web.RouteTableDef()
 LEVELS = {"urgent": Level.URGENT, "concern": Level.CONCERN}
 FOLLOW_UP_DAYS = (1, 3, 7, 14)
 
 
-async def communities(visit: Visit) -> list[str]:
-    known = await visit.store.run(listing.communities)
-    names = known | visit.service.config.communities.keys() | visit.service.reserved
-    return sorted(name for name in names if visit.me.serves(name))
+async def communities(ctx: RequestContext) -> list[str]:
+    known = await ctx.store.run(listing.communities)
+    names = known | ctx.service.config.communities.keys() | ctx.service.reserved
+    return sorted(name for name in names if ctx.me.serves(name))
 
 
 @routes.get("/")
 async def queue(request: web.Request) -> web.Response:
-    visit, query, views = request[VISIT], request.query, get_args(listing.View)
+    ctx, query, views = request[CONTEXT], request.query, get_args(listing.View)
     chosen = {
         "view": query["view"] if query.get("view") in views else "active",
         "level": query["level"] if query.get("level") in LEVELS else "",
         "community": query.get("community", ""),
     }
-    view, page = cast(listing.View, chosen["view"]), visit.number("page") or 0
-    found = await visit.store.run(
-        listing.queue, visit.me, view, LEVELS.get(chosen["level"]), chosen["community"], page
+    view, page = cast(listing.View, chosen["view"]), ctx.number("page") or 0
+    found = await ctx.store.run(
+        listing.queue, ctx.me, view, LEVELS.get(chosen["level"]), chosen["community"], page
     )
-    return visit.page(
+    return ctx.page(
         "queue",
         queue=found,
         chosen=chosen,
         page=page,
         more=(page + 1) * listing.PAGE < found.total,
         views=views,
-        communities=await communities(visit),
-        unwell=bool(visit.service.health.problems),
+        communities=await communities(ctx),
+        unwell=bool(ctx.service.health.problems),
     )
 
 
 @routes.get(r"/cases/{id:\d{1,9}}")
 async def case(request: web.Request) -> web.Response:
-    return await _case_page(request[VISIT])
+    return await _case_page(request[CONTEXT])
 
 
 @routes.post(r"/cases/{id:\d{1,9}}")
 async def act(request: web.Request) -> web.Response:
-    visit = request[VISIT]
+    ctx = request[CONTEXT]
     try:
-        await visit.service.host.desk.act(visit.me, visit.number("id") or 0, _action(visit))
+        await ctx.service.host.desk.act(ctx.me, ctx.number("id") or 0, _action(ctx))
     except CaseError as error:
         # The case as it now stands, with the note that they had typed.
-        return await _case_page(visit, visit.say(f"refusal.{error.phrase}", holder=error.holder))
-    return go(request.path + ("#history" if visit.form["do"] == "note" else ""))
+        return await _case_page(ctx, ctx.say(f"refusal.{error.phrase}", holder=error.holder))
+    return redirect(request.path + ("#history" if ctx.form["do"] == "note" else ""))
 
 
-def _action(visit: Visit) -> Action:
-    match visit.form.get("do", ""):
+def _action(ctx: RequestContext) -> Action:
+    match ctx.form.get("do", ""):
         case "claim" | "release" | "reopen" as simple:
             return Action(simple)
         case "hand_over" | "set_usual" as personal:
-            return Action(personal, moderator=visit.number("moderator"))
+            return Action(personal, moderator=ctx.number("moderator"))
         case "note":
-            return Action("note", text=visit.form.get("text", "").replace("\r\n", "\n"))
+            return Action("note", text=ctx.form.get("text", "").replace("\r\n", "\n"))
         case "follow_up":
-            days = visit.number("days")
+            days = ctx.number("days")
             return Action(
                 "follow_up", after=timedelta(days) if days and days in FOLLOW_UP_DAYS else None
             )
@@ -84,28 +84,26 @@ def _action(visit: Visit) -> Action:
     raise web.HTTPBadRequest
 
 
-async def _case_page(visit: Visit, refusal: str | None = None) -> web.Response:
-    file = await visit.store.run(casefile, visit.me, visit.number("id") or 0)
-    config, who = visit.service.config, file.who
+async def _case_page(ctx: RequestContext, refusal: str | None = None) -> web.Response:
+    file = await ctx.store.run(casefile, ctx.me, ctx.number("id") or 0)
+    config, who = ctx.service.config, file.who
     community = config.community(who.community)
-    theirs = LANGUAGES.get(
-        visit.request.query.get("drafts", ""), who.language or community.language
-    )
-    threshold = visit.service.threshold(who.community)
-    return visit.page(
+    theirs = LANGUAGES.get(ctx.request.query.get("drafts", ""), who.language or community.language)
+    threshold = ctx.service.threshold(who.community)
+    return ctx.page(
         "case",
         409 if refusal else 200,
         file=file,
         case=file.line,
         refusal=refusal,
-        typed=visit.form.get("text", ""),
-        why=story.why(file, visit.language, community),
-        groups=story.evidence_groups(file.evidence),
-        risk=story.risk_chart(file.history, threshold, community.timezone),
-        grid=story.indicators_by_day(file.history, community.timezone),
-        views=story.detector_views(file, visit.service.reviewers),
+        typed=ctx.form.get("text", ""),
+        why=case_view.why(file, ctx.language, community),
+        groups=case_view.evidence_groups(file.evidence),
+        risk=case_view.risk_chart(file.history, threshold, community.timezone),
+        grid=case_view.indicators_by_day(file.history, community.timezone),
+        views=case_view.detector_views(file, ctx.service.reviewers),
         marked=marked,
-        advice=advice(file.line.level, community, visit.language, theirs, who.country),
+        advice=advice(file.line.level, community, ctx.language, theirs, who.country),
         theirs=theirs,
         verdicts=("reached_out", "no_action", "false_alarm"),
         follow_up_days=FOLLOW_UP_DAYS,

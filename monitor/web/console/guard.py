@@ -7,10 +7,10 @@ from urllib.parse import quote
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from monitor.errors import describe
-from monitor.moderation import CaseError
-from monitor.store import accounts
-from monitor.web.console.pages import VISIT, Visit, go
+from monitor.plugin_api.errors import describe
+from monitor.plugin_api.moderation import CaseError
+from monitor.team import accounts
+from monitor.web.console.pages import CONTEXT, RequestContext, redirect
 
 log = logging.getLogger(__name__)
 MAX_FORM_BYTES = 100_000
@@ -32,42 +32,42 @@ def public(handler: Handler) -> Handler:
 
 
 async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-    visit = request[VISIT] = Visit(request)
+    ctx = request[CONTEXT] = RequestContext(request)
     try:
-        response = await _refusal(visit) or await handler(request)
+        response = await _refusal(ctx) or await handler(request)
     except CaseError as error:
         status = 404 if error.phrase == "no_such_case" else 409
-        response = visit.notice(status, f"refusal.{error.phrase}", holder=error.holder)
+        response = ctx.notice(status, f"refusal.{error.phrase}", holder=error.holder)
     except web.HTTPException as error:
-        response = visit.notice(
+        response = ctx.notice(
             error.status, "error.forbidden" if error.status == 403 else "error.no_page"
         )
     except Exception as error:
         log.error("a page failed: %s", describe(error))
-        response = visit.notice(503, "error.failed")
+        response = ctx.notice(503, "error.failed")
     response.headers.update(HEADERS)
     response.headers.setdefault("Cache-Control", "no-store")
-    if visit.secure:
+    if ctx.secure:
         response.headers["Strict-Transport-Security"] = "max-age=31536000"
     return response
 
 
-async def _refusal(visit: Visit) -> web.Response | None:
-    request = visit.request
+async def _refusal(ctx: RequestContext) -> web.Response | None:
+    request = ctx.request
     # Looked up every time, so that a removed moderator is out at once.
-    if me := await visit.store.run(accounts.bearer, "sign_in", visit.session):
-        visit.me = me
+    if me := await ctx.store.run(accounts.verify_token, "sign_in", ctx.session):
+        ctx.me = me
     elif request.match_info.handler not in _PUBLIC:
         back = request.path_qs if request.method == "GET" else "/"
-        return go(f"/sign-in?next={quote(back, safe='/', errors='replace')}")
+        return redirect(f"/sign-in?next={quote(back, safe='/', errors='replace')}")
     if request.method == "POST":
         if (request.content_length or 0) > MAX_FORM_BYTES:
-            return visit.notice(413, "error.too_large")
+            return ctx.notice(413, "error.too_large")
         try:
-            visit.form = {k: v for k, v in (await request.post()).items() if isinstance(v, str)}
+            ctx.form = {k: v for k, v in (await request.post()).items() if isinstance(v, str)}
         except (ValueError, LookupError):
-            return visit.notice(400, "error.stale")
-        given = visit.form.get("csrf", "").encode(errors="replace")
-        if not hmac.compare_digest(given, visit.csrf.encode()):
-            return visit.notice(403, "error.stale")
+            return ctx.notice(400, "error.stale")
+        given = ctx.form.get("csrf", "").encode(errors="replace")
+        if not hmac.compare_digest(given, ctx.csrf.encode()):
+            return ctx.notice(403, "error.stale")
     return None

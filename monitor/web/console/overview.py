@@ -2,24 +2,24 @@
 
 from aiohttp import web
 
-from monitor.store.overview import LEAST_VERDICTS, overview
+from monitor.cases.overview import LEAST_VERDICTS, overview
 from monitor.web.console.cases import communities
-from monitor.web.console.pages import VISIT
+from monitor.web.console.pages import CONTEXT
 
 routes = web.RouteTableDef()
 
 
 @routes.get("/overview")
 async def show(request: web.Request) -> web.Response:
-    visit = request[VISIT]
-    service, now = visit.service, visit.store.clock()
+    ctx = request[CONTEXT]
+    service, now = ctx.service, ctx.store.clock()
     sections = []
-    for name in await communities(visit):
+    for name in await communities(ctx):
         settings = service.config.community(name)
         sections.append(
             {
                 "name": name,
-                "figures": await visit.store.run(overview, name),
+                "figures": await ctx.store.run(overview, name),
                 "size": service.host.sizes.get(name),
                 "threshold": service.threshold(name),
                 "shadow_until": settings.shadow_until if settings.in_shadow(now) else None,
@@ -29,12 +29,12 @@ async def show(request: web.Request) -> web.Response:
     problems, parts = service.health.problems.copy(), service.parts
     others = {subject for subject in problems if not any(_about(subject, part) for part in parts)}
     health = {part: [p for s, p in problems.items() if _about(s, part)] for part in parts}
-    return visit.page(
+    return ctx.page(
         "overview",
         sections=sections,
         health=health,
         others=[f"{subject}: {problems[subject]}" for subject in sorted(others)],
-        explained=visit.me.communities is None,
+        explained=ctx.me.communities is None,
         least=LEAST_VERDICTS,
     )
 

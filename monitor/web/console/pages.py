@@ -10,11 +10,11 @@ from typing import Any
 from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from monitor.communities import LANGUAGES, Language
-from monitor.moderation import Moderator
+from monitor.plugin_api.crisis_lines import LANGUAGES, Language
+from monitor.plugin_api.moderation import Moderator
+from monitor.plugin_api.wording import Phrases
 from monitor.service.core import Service
 from monitor.store.database import Store
-from monitor.wording import Phrases
 
 say = Phrases("monitor.web.console")
 COOKIE_DAYS = {"session": 7, "language": 365}
@@ -37,7 +37,7 @@ class Console:
 CONSOLE = web.AppKey("console", Console)
 
 
-class Visit:
+class RequestContext:
     me: Moderator  # set once the session has been checked
 
     def __init__(self, request: web.Request) -> None:
@@ -131,10 +131,10 @@ class Visit:
         return f"{time.astimezone(zone):%Y-%m-%d %H:%M %Z}"
 
 
-VISIT = web.RequestKey("visit", Visit)
+CONTEXT = web.RequestKey("visit", RequestContext)
 
 
-def go(path: str) -> web.Response:
+def redirect(path: str) -> web.Response:
     """To a page of the console, whatever `path` holds."""
     own = (
         path.startswith("/")

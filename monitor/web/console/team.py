@@ -2,20 +2,20 @@
 
 from aiohttp import web
 
-from monitor.errors import InputError
-from monitor.moderation import Moderator
-from monitor.store import accounts, listing
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.moderation import Moderator
 from monitor.store.database import Transaction
+from monitor.team import accounts, audit_log
 from monitor.web.console.cases import communities
-from monitor.web.console.pages import VISIT, Visit, go
+from monitor.web.console.pages import CONTEXT, RequestContext, redirect
 
 routes = web.RouteTableDef()
 
 
-def _as_admin(request: web.Request) -> Visit:
-    if not request[VISIT].me.admin:
+def _as_admin(request: web.Request) -> RequestContext:
+    if not request[CONTEXT].me.admin:
         raise web.HTTPForbidden
-    return request[VISIT]
+    return request[CONTEXT]
 
 
 def _manages(me: Moderator, scope: tuple[str, ...] | None) -> bool:
@@ -25,12 +25,14 @@ def _manages(me: Moderator, scope: tuple[str, ...] | None) -> bool:
 @routes.get("/account")
 @routes.post("/account")
 async def account(request: web.Request) -> web.Response:
-    visit, code = request[VISIT], None
-    if visit.form.get("do") == "password":
-        return go(f"/join/{await visit.store.run(accounts.issue, 'invitation', visit.me.id)}")
-    if visit.form.get("do") == "pair":
-        code = await visit.store.run(accounts.issue, "pairing", visit.me.id)
-    return visit.page("account", code=code)
+    ctx, code = request[CONTEXT], None
+    if ctx.form.get("do") == "password":
+        return redirect(
+            f"/join/{await ctx.store.run(accounts.issue_token, 'invitation', ctx.me.id)}"
+        )
+    if ctx.form.get("do") == "pair":
+        code = await ctx.store.run(accounts.issue_token, "pairing", ctx.me.id)
+    return ctx.page("account", code=code)
 
 
 @routes.get("/team")
@@ -40,12 +42,12 @@ async def team(request: web.Request) -> web.Response:
 
 @routes.post("/team")
 async def invite(request: web.Request) -> web.Response:
-    visit = _as_admin(request)
-    me, name = visit.me, visit.form.get("name", "")
-    ticked = tuple(value for key, value in visit.form.items() if key.startswith("community"))
-    scope = None if visit.form.get("all") else ticked
+    ctx = _as_admin(request)
+    me, name = ctx.me, ctx.form.get("name", "")
+    ticked = tuple(value for key, value in ctx.form.items() if key.startswith("community"))
+    scope = None if ctx.form.get("all") else ticked
     if scope == ():
-        return await _team_page(visit, 400, error="team.no_community")
+        return await _team_page(ctx, 400, error="team.no_community")
 
     def appoint(tx: Transaction) -> str | None:
         before = accounts.named(tx, name, removed_too=True)
@@ -53,45 +55,48 @@ async def invite(request: web.Request) -> web.Response:
             raise web.HTTPForbidden
         if before and before.id == me.id:
             return None
-        made = accounts.appoint(tx, name, visit.form.get("role") == "admin", scope, me)
-        return accounts.issue(tx, "invitation", made.id)
+        made = accounts.appoint(tx, name, ctx.form.get("role") == "admin", scope, me)
+        return accounts.issue_token(tx, "invitation", made.id)
 
     try:
-        code = await visit.store.run(appoint)
+        code = await ctx.store.run(appoint)
     except InputError:
-        return await _team_page(visit, 400, error="team.bad_name")
+        return await _team_page(ctx, 400, error="team.bad_name")
     if code is None:
-        return await _team_page(visit, 400, error="team.not_yourself")
-    link = visit.service.config.console(f"/join/{code}", str(request.url.origin()))
-    return await _team_page(visit, link=(name, link))
+        return await _team_page(ctx, 400, error="team.not_yourself")
+    link = ctx.service.config.console(f"/join/{code}", str(request.url.origin()))
+    return await _team_page(ctx, link=(name, link))
 
 
 @routes.post(r"/team/{id:\d{1,9}}/remove")
 async def remove(request: web.Request) -> web.Response:
-    visit = _as_admin(request)
-    other = await visit.store.run(accounts.get, visit.number("id"))
-    if other is None or other.id == visit.me.id or not _manages(visit.me, other.communities):
+    ctx = _as_admin(request)
+    other = await ctx.store.run(accounts.get, ctx.number("id"))
+    if other is None or other.id == ctx.me.id or not _manages(ctx.me, other.communities):
         raise web.HTTPForbidden
-    await visit.store.run(accounts.remove, other.id, visit.me)
-    return go("/team")
+    await ctx.store.run(accounts.remove, other.id, ctx.me)
+    return redirect("/team")
 
 
 @routes.get("/audit")
 async def audit(request: web.Request) -> web.Response:
-    visit = _as_admin(request)
-    looks = await visit.store.run(listing.audit_log, visit.me, visit.number("before"))
-    return visit.page("audit", looks=looks, more=len(looks) == listing.PAGE)
+    ctx = _as_admin(request)
+    looks = await ctx.store.run(audit_log.audit_log, ctx.me, ctx.number("before"))
+    return ctx.page("audit", looks=looks, more=len(looks) == audit_log.PAGE)
 
 
 async def _team_page(
-    visit: Visit, status: int = 200, error: str | None = None, link: tuple[str, str] | None = None
+    ctx: RequestContext,
+    status: int = 200,
+    error: str | None = None,
+    link: tuple[str, str] | None = None,
 ) -> web.Response:
-    everyone = await visit.store.run(accounts.team)
-    return visit.page(
+    everyone = await ctx.store.run(accounts.team)
+    return ctx.page(
         "team",
         status,
-        team=[other for other in everyone if _manages(visit.me, other.communities)],
-        communities=await communities(visit),
+        team=[other for other in everyone if _manages(ctx.me, other.communities)],
+        communities=await communities(ctx),
         error=error,
         link=link,
     )

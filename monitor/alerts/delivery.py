@@ -1,0 +1,172 @@
+"""Sends the outbox, at least once. Each destination has a lane, so a slow one delays no other."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import timedelta
+from typing import NoReturn
+
+from monitor.alerts import fallback, outbox, sent_alerts
+from monitor.alerts.routes import Alerting
+from monitor.config import Config
+from monitor.members import consent
+from monitor.plugin_api.connections import ManagedConnection
+from monitor.plugin_api.errors import RetryLaterError, UnreachableError, describe
+from monitor.plugin_api.health import Health
+from monitor.plugin_api.moderation import Alert, Moderator
+from monitor.plugin_api.platforms import Notifier
+from monitor.plugin_api.wording import safety_net
+from monitor.store.database import Store, Transaction
+
+UNKNOWN_DESTINATION = "?"
+
+
+class AlertDispatcher:
+    def __init__(
+        self,
+        config: Config,
+        notifiers: Mapping[str, ManagedConnection[Notifier]],
+        store: Store,
+        health: Health,
+        on_unreachable: Callable[[Transaction, outbox.AlertBatch, Alerting], None],
+    ) -> None:
+        """`on_unreachable` runs in a transaction when one person cannot be written to."""
+        self.due = asyncio.Event()
+        burst = timedelta(seconds=config.service.burst_seconds)
+        self.alerting = Alerting(
+            self._destinations, self.private, self._to_members, config.community, burst
+        )
+        self._config = config
+        self._notifiers = notifiers
+        self._store = store
+        self._health = health
+        self._on_unreachable = on_unreachable
+        self._paused: set[bytes] = set()
+
+    def private(self, community: str, moderator: Moderator) -> dict[str, str]:
+        return self._ask(lambda notifier: notifier.private_destination(community, moderator))
+
+    def _destinations(self, community: str) -> dict[str, str]:
+        # One that cannot say keeps the alert, in case it was meant for it.
+        return self._ask(lambda notifier: notifier.destination(community), UNKNOWN_DESTINATION)
+
+    def _to_members(self, community: str) -> str | None:
+        return next(iter(self._ask(lambda n: "" if n.reaches_members(community) else None)), None)
+
+    def _ask(
+        self, question: Callable[[Notifier], str | None], on_error: str | None = None
+    ) -> dict[str, str]:
+        found = {}
+        for name, connection in self._notifiers.items():
+            try:
+                answer = question(connection.plugin)
+            except Exception as error:
+                self._health.report(connection.subject, describe(error))
+                answer = on_error
+            if answer is not None:
+                found[name] = str(answer)
+        return found
+
+    async def run(self) -> NoReturn:
+        draining: dict[bytes, asyncio.Task[None]] = {}
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                self.due.clear()
+                await self._store.run(fallback.divert, set(self._paused), self.alerting)
+                draining = {
+                    destination_key: task
+                    for destination_key, task in draining.items()
+                    if not task.done()
+                }
+                for name, destination_key in await self._store.run(outbox.due_destinations):
+                    if name not in self._notifiers:
+                        self._health.report(
+                            f"notifier {name}", "has unsent alerts but is not set up"
+                        )
+                    elif destination_key not in draining:
+                        draining[destination_key] = tasks.create_task(
+                            self._drain(name, destination_key)
+                        )
+                await self.due.wait()
+        raise AssertionError
+
+    async def _drain(self, name: str, destination_key: bytes) -> None:
+        connection, run = self._notifiers[name], self._store.run
+        subject = f"{connection.subject} (destination {destination_key.hex()[:6]})"
+        while work := await self._next(destination_key):
+            try:
+                notifier = await connection.connected()
+                async with asyncio.timeout(connection.deadline):
+                    receipt = await self._deliver(notifier, work)
+            except RetryLaterError as pause:
+                if pause.seconds > outbox.LONGEST_PAUSE_SECONDS:
+                    self._health.report(subject, str(pause))
+                await self._wait(
+                    destination_key, pause.seconds
+                )  # then choose again: urgent ones lead
+            except (Exception, SystemExit) as error:
+                self._health.counts["undelivered"] += 1
+                await self._failed(subject, work, error)
+            else:
+                self._health.counts["delivered"] += 1
+                self._health.report(subject, None)
+                self._health.report(connection.subject, None)
+                if isinstance(work, sent_alerts.Update):
+                    await run(sent_alerts.updated, work)
+                else:
+                    await run(outbox.sent, name, destination_key, work, receipt)
+
+    async def _next(self, destination_key: bytes) -> outbox.AlertBatch | sent_alerts.Update | None:
+        """Alerts go before updates to those already sent."""
+        batch = await self._store.run(outbox.next_alert, destination_key)
+        update = None if batch else await self._store.run(sent_alerts.next_update, destination_key)
+        return batch or update
+
+    async def _deliver(
+        self, notifier: Notifier, work: outbox.AlertBatch | sent_alerts.Update
+    ) -> str | None:
+        if isinstance(work, sent_alerts.Update):
+            await notifier.update(work.receipt, self._linked(work.alert))
+            return None
+        alerts = [self._linked(alert) for alert in work.alerts.values()]
+        if work.kind == "digest":
+            await notifier.send_digest(alerts)
+        elif work.kind == "safety_net":
+            community, user = alerts[0].community, alerts[0].user
+            wishes = await self._store.run(consent.wishes, community, user)
+            if not (wishes and wishes.safety_net):
+                raise UnreachableError
+            text = safety_net(self._config.community(community), wishes.language, wishes.country)
+            await notifier.write_to_member(user, text)
+        elif isinstance(receipt := await notifier.send(alerts[0]), str):
+            return receipt
+        return None
+
+    async def _failed(
+        self, subject: str, work: outbox.AlertBatch | sent_alerts.Update, error: BaseException
+    ) -> None:
+        if isinstance(work, sent_alerts.Update):
+            self._health.report(
+                subject, f"case {work.alert.case} is not updated yet: {describe(error)}"
+            )
+            await self._store.run(sent_alerts.failed, work)
+            return
+        alert = next(iter(work.alerts.values()))
+        if isinstance(error, UnreachableError) and (alert.to or work.kind == "safety_net"):
+            self._health.report(subject, None)
+            await self._store.run(self._on_unreachable, work, self.alerting)
+        else:
+            self._health.report(subject, f"case {alert.case} is not sent yet: {describe(error)}")
+            await self._store.run(outbox.failed, work)
+        self.due.set()
+
+    async def _wait(self, destination_key: bytes, seconds: float) -> None:
+        self._paused.add(destination_key)
+        self.due.set()
+        try:
+            await asyncio.sleep(seconds)
+        finally:
+            self._paused.discard(destination_key)
+
+    def _linked(self, alert: Alert) -> Alert:
+        return replace(alert, console=self._config.case_link(alert.case))

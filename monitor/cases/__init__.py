@@ -1,0 +1,1 @@
+"""Opening cases, moderators' actions, escalation, and the views of cases."""

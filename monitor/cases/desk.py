@@ -1,0 +1,73 @@
+"""Casework, for the console and for platforms."""
+
+import asyncio
+
+from monitor.alerts import content, outbox
+from monitor.alerts.routes import Alerting, Routes
+from monitor.cases import actions
+from monitor.config import Config
+from monitor.plugin_api.crisis_lines import Language
+from monitor.plugin_api.moderation import Action, Advice, Alert, CaseError, Moderator
+from monitor.plugin_api.wording import advice
+from monitor.store import case_rows
+from monitor.store.database import Store, Transaction
+from monitor.store.tables import Case
+from monitor.team import accounts, audit, permissions
+
+
+class ServiceDesk:
+    """Implements `monitor.Desk`."""
+
+    def __init__(
+        self, config: Config, store: Store, alerting: Alerting, alerted: asyncio.Event
+    ) -> None:
+        self._config = config
+        self._store = store
+        self._alerting = alerting
+        self._alerted = alerted
+
+    async def enrol(self, platform: str, user: str, name: str, community: str) -> Moderator:
+        return await self._store.run(accounts.enrol, platform, user, name, community)
+
+    async def pair(self, code: str, platform: str, user: str) -> Moderator:
+        return await self._store.run(accounts.pair, code, platform, user)
+
+    async def state(self, case: int) -> Alert:
+        def read(tx: Transaction) -> Alert:
+            if (found := tx.session.get(Case, case)) is None:
+                raise CaseError("no_such_case")
+            return content.as_alert(tx, found)
+
+        return await self._store.run(read)
+
+    async def act(self, moderator: Moderator, case: int, action: Action) -> Alert:
+        alert = await self._store.run(actions.act, moderator, case, action, self._alerting)
+        self._alerted.set()
+        return alert
+
+    async def advice(self, moderator: Moderator, case: int, language: Language) -> Advice:
+        def read(tx: Transaction) -> Advice:
+            found = permissions.permitted(tx, moderator, case)
+            audit.record_view(tx, moderator, "asked_advice", found)
+            who = case_rows.who(tx, found)
+            community = self._config.community(who.community)
+            return advice(found.level, community, language, who.language, who.country)
+
+        return await self._store.run(read)
+
+    async def colleagues(self, moderator: Moderator, case: int) -> list[Moderator]:
+        def read(tx: Transaction) -> list[Moderator]:
+            community = case_rows.who(tx, permissions.permitted(tx, moderator, case)).community
+            return [other for other in accounts.team(tx, community) if other.id != moderator.id]
+
+        return await self._store.run(read)
+
+    async def resend(self, moderator: Moderator, case: int, notifier: str) -> None:
+        def queue(tx: Transaction) -> None:
+            found = permissions.permitted(tx, moderator, case)
+            audit.record_view(tx, moderator, "saw_case", found)
+            routes = Routes(tx, found, self._alerting).shared([notifier])
+            outbox.enqueue(tx, routes, content.as_alert(tx, found), tx.now, is_reminder=True)
+
+        await self._store.run(queue)
+        self._alerted.set()

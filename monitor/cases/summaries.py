@@ -1,0 +1,63 @@
+"""Cases as the HTTP API shows them: without names or text."""
+
+from typing import Any
+
+from sqlmodel import col, select
+
+from monitor.cases import actions
+from monitor.plugin_api.moderation import Verdict
+from monitor.plugin_api.results import Level
+from monitor.store import case_rows
+from monitor.store.contexts import context_of
+from monitor.store.database import Transaction
+from monitor.store.tables import Case, StoredMessage
+
+
+def resolve(tx: Transaction, case_id: int, verdict: Verdict) -> dict[str, Any] | None:
+    case = tx.session.get(Case, case_id)
+    if case is None:
+        return None
+    actions.close(tx, case, verdict)
+    return _summary(tx, case)
+
+
+def page(tx: Transaction, after: int, size: int) -> list[dict[str, Any]]:
+    query = select(Case).where(Case.id > after).order_by(col(Case.id)).limit(size)
+    return [_summary(tx, case) for case in tx.session.exec(query).all()]
+
+
+def detail(tx: Transaction, case_id: int) -> dict[str, Any] | None:
+    case = tx.session.get(Case, case_id)
+    if case is None:
+        return None
+    behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
+    behind = behind.order_by(col(StoredMessage.time), col(StoredMessage.origin))
+    rows = tx.session.exec(behind).all()
+    ids = {row.origin: tx.keys.open(row.details, row.key)["id"] for row in rows}
+    contexts = {own.arrival: own for row in rows if (own := context_of(tx, row))}
+    return _summary(tx, case) | {
+        "verdict": case.verdict,
+        "indicators": case_rows.indicators(tx, case),
+        "messages": list(ids.values()),
+        "contexts": [
+            {
+                "kind": context.kind,
+                "messages": [ids[origin] for origin in context.messages if origin in ids],
+                "score": context.score,
+                "indicators": context.indicators,
+            }
+            for context in contexts.values()
+        ],
+        "reviews": case_rows.details(tx, case).reviews,
+    }
+
+
+def _summary(tx: Transaction, case: Case) -> dict[str, Any]:
+    who = case_rows.who(tx, case)
+    return {
+        "id": case.id,
+        "community": who.community,
+        "user": who.user,
+        "level": str(Level(case.level)),
+        "status": case.status,
+    }

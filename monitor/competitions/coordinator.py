@@ -1,0 +1,102 @@
+"""The organisers' side: whose turn it is, and what each run has said so far."""
+
+from dataclasses import replace
+from typing import Any
+
+from monitor.competitions import protocol
+from monitor.config.editions import Edition
+from monitor.files.gold import Gold
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Histories
+from monitor.replay.metrics import Metrics, measure
+from monitor.replay.predictions import Prediction
+
+Entry = tuple[str, int]  # a subtask and a run
+
+
+class RoundCoordinator:
+    def __init__(self, users: Histories, gold: Gold, edition: Edition, runs: int) -> None:
+        self._users, self._gold, self._edition, self._runs = users, gold, edition, runs
+        self.round, self.rounds = 1, max(map(len, users.values()))
+        self._waiting: dict[
+            Entry, dict[str, Prediction]
+        ] = {}  # this round's; a later one replaces it
+        self._calls: dict[Entry, dict[str, Prediction]] = {}
+        self._answered: dict[Entry, int] = {}
+
+    @property
+    def is_over(self) -> bool:
+        return self.round > self.rounds
+
+    def read(self) -> list[dict[str, Any]]:
+        if self._waiting and not self._edition.waits:
+            self._advance()
+        return [
+            protocol.message(self._edition, self.round, place, rows[self.round - 1])
+            for place, rows in enumerate(self._users.values(), 1)
+            if len(rows) >= self.round
+        ]
+
+    def submit(self, subtask: str, run: int, body: Any) -> None:
+        if self.is_over:
+            raise InputError("the last round is over")
+        if not 0 <= run < self._runs:
+            raise InputError(f"the runs are 0 to {self._runs - 1}")
+        predictions = protocol.read_submission(
+            self._edition, self._edition.subtasks[subtask], body, self.round
+        )
+        everyone = self._edition.protocol == "erisk"
+        due = {u for u, rows in self._users.items() if everyone or len(rows) >= self.round}
+        for cause, users in (
+            ("lacks", due - predictions.keys()),
+            ("has unknown", predictions.keys() - self._users.keys()),
+        ):
+            if users:
+                raise InputError(
+                    f"round {self.round} {cause} users: {', '.join(map(ascii, sorted(users)[:10]))}"
+                )
+        self._waiting[subtask, run] = predictions
+        begun = {own for own, _ in (*self._waiting, *self._calls)}
+        if self._edition.waits and len(self._waiting) == len(begun) * self._runs:
+            self._advance()
+
+    def results(self) -> dict[str, Metrics]:
+        """Of the rounds so far."""
+        several = len(self._edition.subtasks) > 1
+        return {
+            f"subtask {subtask}, " * several + f"run {run}": {
+                **measure(
+                    dict.fromkeys(self._users, Prediction(False, 0)) | predictions,
+                    self._gold,
+                    self._edition,
+                ),
+                "rounds_missed": self.round - 1 - self._answered[subtask, run],
+            }
+            for (subtask, run), predictions in sorted(self._calls.items())
+        }
+
+    def _advance(self) -> None:
+        for entry, said in self._waiting.items():
+            self._answered[entry] = self._answered.get(entry, 0) + 1
+            predictions = self._calls.setdefault(entry, {})
+            for user, prediction in said.items():
+                predictions[user] = self._joined(
+                    predictions.get(user), prediction, len(self._users[user])
+                )
+        self._waiting = {}
+        self.round += 1
+
+    def _joined(
+        self, before: Prediction | None, prediction: Prediction, messages: int
+    ) -> Prediction:
+        """The first alert is final, and so is its class. Estimates and ranks go on changing."""
+        later = [count for count in self._edition.ranked_after if count >= self.round]
+        ranks = dict.fromkeys(later, prediction.estimate) if prediction.estimate is not None else {}
+        prediction = replace(
+            prediction,
+            at_message=min(self.round, messages),
+            ranks={**(before.ranks if before else {}), **ranks},
+        )
+        if before and before.alert:
+            return replace(prediction, alert=True, at_message=before.at_message, label=before.label)
+        return prediction

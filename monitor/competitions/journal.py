@@ -1,0 +1,59 @@
+"""What a team has been sent and has answered, on disk before it is acted on."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from monitor.competitions.protocol import read_round
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.readers import Histories
+from monitor.replay.manifest import write_json
+
+
+class Journal:
+    def __init__(self, folder: Path, game: dict[str, Any]) -> None:
+        """`game` is all that must be the same for a run to go on from here."""
+        self._rounds, self._file = folder / "rounds", folder / "state.json"
+        self._rounds.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._state: dict[str, Any] = {"game": game, "round": 0, "sent": [], "emissions": {}}
+        if self._file.exists():
+            try:
+                saved = self._state | json.loads(self._file.read_text("utf-8"))
+            except (ValueError, TypeError):
+                raise InputError(f"{self._file}: damaged") from None
+            if changed := [key for key in game if saved["game"].get(key) != game[key]]:
+                raise InputError(
+                    f"{folder} holds a run with other {' and '.join(changed)}; "
+                    "give the same options to resume it, or another --out"
+                )
+            self._state = saved
+
+    @property
+    def round(self) -> int:
+        return int(self._state["round"])
+
+    @property
+    def emissions(self) -> dict[str, Any]:
+        return dict(self._state["emissions"])
+
+    def file(self, number: int) -> Path:
+        return self._rounds / f"round_{number}.json"
+
+    def rounds(self) -> Iterator[Histories]:
+        for file in map(self.file, range(1, self.round + 1)):
+            yield read_round(json.loads(file.read_text("utf-8")), file)[1]
+
+    def add_round(self, items: Any) -> None:
+        write_json(self.file(self.round + 1), items)
+        self._save(round=self.round + 1, sent=[])
+
+    def is_sent(self, entry: str) -> bool:
+        return entry in self._state["sent"]
+
+    def add_sent(self, entry: str, emissions: dict[str, Any]) -> None:
+        self._save(sent=[*self._state["sent"], entry], emissions=emissions)
+
+    def _save(self, **changes: Any) -> None:
+        self._state |= changes
+        write_json(self._file, self._state)

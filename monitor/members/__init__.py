@@ -1,0 +1,1 @@
+"""Consent, intake, export, erasure and retention."""

@@ -1,0 +1,68 @@
+"""A member's own copy of what is kept about them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sqlmodel import col, select
+
+from monitor.engine.conversation import ContextReading
+from monitor.plugin_api.results import Level
+from monitor.store import case_rows, member_rows
+from monitor.store.contexts import context_of
+from monitor.store.database import Transaction
+from monitor.store.message_rows import text_of
+from monitor.store.tables import Audit, Case, StoredMessage, UnreadMedia
+
+
+def export(tx: Transaction, community: str, user: str) -> dict[str, Any] | None:
+    """Notes are about the member, so they are in it. The moderators' names are not."""
+    member = member_rows.find(tx, community, user)
+    if member is None:
+        return None
+    messages = select(StoredMessage).where(StoredMessage.member_id == member.id)
+    cases = select(Case).where(Case.member_id == member.id).order_by(col(Case.id))
+    unread = select(UnreadMedia).where(UnreadMedia.member_id == member.id)
+    looks = select(Audit.time).where(Audit.member_id == member.id)
+    return member_rows.identity(tx, member)._asdict() | {
+        "opted_in_at": member.opted_in_at and member.opted_in_at.isoformat(),
+        "messages": [
+            _message(tx, row) for row in tx.session.exec(messages.order_by(col(StoredMessage.time)))
+        ],
+        "not_read": [
+            {"time": row.received_at.isoformat(), "kind": row.kind}
+            for row in tx.session.exec(unread)
+        ],
+        "cases": [_case(tx, case) for case in tx.session.exec(cases).all()],
+        "looked_at": [time.isoformat() for time in tx.session.exec(looks)],
+    }
+
+
+def _message(tx: Transaction, row: StoredMessage) -> dict[str, Any]:
+    return {
+        "time": row.time.isoformat(),
+        "text": text_of(tx, row),
+        "link": tx.keys.open(row.details, row.key)["link"],
+        "scores": tx.keys.open(row.readings, row.key) if row.readings else None,
+        "risk": tx.keys.open(row.decision, row.key)["score"] if row.decision else None,
+    } | ({"context": _context(context)} if (context := context_of(tx, row)) else {})
+
+
+def _context(context: ContextReading) -> dict[str, Any]:
+    scores = {name: asdict(reading) for name, reading in context.readings.items()}
+    return {"kind": context.kind, "parts": len(context.messages), "scores": scores}
+
+
+def _case(tx: Transaction, case: Case) -> dict[str, Any]:
+    return {
+        "opened_at": case.opened_at.isoformat(),
+        "level": str(Level(case.level)),
+        "status": case.status,
+        "verdict": case.verdict,
+        "indicators": case_rows.indicators(tx, case),
+        "reviews": case_rows.details(tx, case).reviews,
+        "events": [
+            {"time": event.time.isoformat(), "event": event.kind}
+            | ({"note": text} if event.kind == "note" else {})
+            for event, text in case_rows.events(tx, case)
+        ],
+    }

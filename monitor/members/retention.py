@@ -1,0 +1,62 @@
+"""Forgets on schedule, counted from receipt."""
+
+from datetime import timedelta
+
+from sqlmodel import col, delete, exists, select, update
+
+from monitor.members.versions import drop_replaced
+from monitor.plugin_api.platforms import Retention
+from monitor.store.database import Transaction
+from monitor.store.message_rows import DECIDED
+from monitor.store.tables import Audit, Case, Member, OutboxEntry, SentAlert, Token, UnreadMedia
+from monitor.store.tables import StoredMessage as Row
+
+
+def expire(tx: Transaction, retention: Retention) -> None:
+    """Spares an unscored message, an unsent alert, and an open case with the messages behind it."""
+    drop_replaced(tx)  # any that was kept for an answer which has been erased since
+    text_limit = tx.now - timedelta(days=retention.text_days)
+    reading_limit = tx.now - timedelta(days=retention.reading_days)
+    open_cases = select(Case.id).where(Case.status != "resolved")
+    unneeded = (
+        DECIDED
+        & col(Row.retry_at).is_(None)
+        & (col(Row.case_id).is_(None) | col(Row.case_id).not_in(open_cases))
+    )
+    has_messages = exists().where(col(Row.member_id) == Member.id)
+    old = (col(Case.resolved_at) < reading_limit) & ~exists().where(
+        col(OutboxEntry.case_id) == Case.id
+    )
+    for statement in (
+        delete(Row).where(unneeded, col(Row.received_at) < reading_limit),
+        update(Row)
+        .where(unneeded, col(Row.received_at) < text_limit, col(Row.text).is_not(None))
+        .values(text=None, marks=None),
+        delete(UnreadMedia).where(col(UnreadMedia.received_at) < reading_limit),
+        delete(Audit).where(col(Audit.time) < reading_limit),
+        delete(Token).where(col(Token.expires_at) < tx.now),
+        # A follow-up's reminder still shows the name; a closed case's other alerts are blank.
+        update(SentAlert)
+        .where(col(SentAlert.case_id).in_(select(Case.id).where(old, col(Case.reminded))))
+        .values(due_at=tx.now),
+        delete(SentAlert).where(
+            col(SentAlert.case_id).in_(select(Case.id).where(old)), col(SentAlert.due_at).is_(None)
+        ),
+        delete(Case).where(old),
+        update(Member).where(col(Member.review).is_not(None), ~has_messages).values(review=None),
+        delete(Member).where(
+            col(Member.opted_in_at).is_(None),
+            ~has_messages,
+            ~exists().where(col(UnreadMedia.member_id) == Member.id),
+            ~exists().where(col(Case.member_id) == Member.id),
+        ),
+    ):
+        tx.session.connection().execute(statement)
+
+
+def expire_by_terms(tx: Transaction, within: timedelta) -> bool:
+    """Spares nothing. Takes what is due before the next look too; says whether there was any."""
+    due = col(Row.expires_at) <= tx.now + within
+    writers = update(Member).where(col(Member.id).in_(select(Row.member_id).where(due)))
+    tx.session.exec(writers.values(review=None))
+    return bool(tx.session.exec(delete(Row).where(due)).rowcount)

@@ -1,0 +1,104 @@
+"""The two kinds of plugin that run in the worker process: detectors and policies."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.results import (
+    Abstention,
+    Assessment,
+    Decision,
+    Reading,
+    Reply,
+    Span,
+    Window,
+)
+
+if TYPE_CHECKING:
+    from monitor.files.training import Training
+    from monitor.learn.backbones import Backbones
+
+
+class Settings(BaseModel):
+    """Base of every table in config.toml. A misspelt key is an error, not a silent default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Plugin:
+    """A name and a settings model, which is filled from `[plugins.NAME]`."""
+
+    name: ClassVar[str]
+    settings_model: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+
+
+class Detector(Plugin):
+    """Reads messages and assesses members. Keep `__init__` cheap: heavy work goes in `load`."""
+
+    signals: ClassVar[tuple[str, ...]] = ()
+    # True for a costly detector: the engine calls `review` now and then instead of `read`.
+    reviews: ClassVar[bool] = False
+    # A better judge of urgency. Where that detector has read a message, this one raises nothing.
+    defers_to: ClassVar[str | None] = None
+
+    @classmethod
+    def follows(cls, settings: Any) -> int | None:
+        """With a number, it reads nothing: `review` of that many latest texts is its assessment."""
+        return None
+
+    def load(self, backbones: "Backbones") -> None:
+        """Load models. Called in the worker, before anything else."""
+
+    def version(self) -> str | None:
+        """Something that changes when the weights do. With None, replay caches nothing."""
+        return None
+
+    def read(self, texts: Sequence[str]) -> Sequence[Reading | None]:
+        """Read each text on its own. None abstains."""
+        raise NotImplementedError
+
+    def read_replies(self, replies: Sequence[Reply]) -> Sequence[Reading | None]:
+        """Read each short answer with its question. A reading is about the answer's writer.
+
+        It can only raise `urgent`. The default abstains, because `read` would take the asker's
+        words for those of the member who answers.
+        """
+        return [None] * len(replies)
+
+    def assess(self, readings: Sequence[Reading]) -> Assessment:
+        """Assess a member from this detector's readings: at least one, oldest first."""
+        return Assessment(max(reading.score for reading in readings))
+
+    def review(self, texts: Sequence[str]) -> Assessment | Abstention | None:
+        """Assess a member from their most telling messages, oldest first. None abstains."""
+        raise NotImplementedError
+
+    def mark(self, text: str) -> Sequence[Span] | None:
+        """Where a text's telling words are. With None, they are found by leaving some out."""
+        return None
+
+    def train(self, training: "Training") -> None:
+        """Fit a model and write it to `training.out`."""
+        raise InputError(f"{self.name} has nothing to train")
+
+
+class Policy(Plugin):
+    """Decides whether the evidence is enough for `concern`. The engine itself raises `urgent`."""
+
+    # True if it has a `threshold` that does nothing but say from which risk there is concern.
+    # A comparison then tries all thresholds in one pass.
+    cuts_risk: ClassVar[bool] = False
+
+    @property
+    def lookback(self) -> int:
+        """How many of each detector's latest assessments `decide` needs."""
+        return 1
+
+    def decide(self, window: Window) -> Decision:
+        """A pure function of the window."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""The queues in front of the engine, and the loop that works through them."""

@@ -1,0 +1,155 @@
+"""Loads the messages around a batch for reading in context, and saves what that found."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import BigInteger, bindparam, tuple_
+from sqlalchemy.orm import aliased
+from sqlmodel import col, exists, select
+from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel.sql.sqltypes import UTCDateTime
+
+from monitor.alerts.routes import Alerting
+from monitor.engine.child import Failure
+from monitor.engine.context import Conversation, Findings
+from monitor.engine.conversation import MAX_EARLIER, MAX_GAP, Utterance, reply_of
+from monitor.engine.core import Results
+from monitor.members.versions import drop_replaced
+from monitor.scoring import reading_queue
+from monitor.store import message_rows
+from monitor.store.contexts import save_context
+from monitor.store.database import Transaction
+from monitor.store.tables import Stage
+from monitor.store.tables import StoredMessage as Row
+
+_REACH = MAX_EARLIER * MAX_GAP  # the longest time that the parts of a joined text can span
+
+
+def _neighbour_queries() -> tuple[SelectOfScalar[Row], SelectOfScalar[Row]]:
+    """For the messages before a given one, and for it and those after it, nearest first.
+
+    Each gives the latest version that has been read. "+ 0" keeps SQLite off the stage's index.
+    """
+    newer, time, origin = aliased(Row), col(Row.time), col(Row.origin)
+    replaced = exists().where(
+        col(newer.origin) == origin, col(newer.id) > Row.id, col(newer.stage) + 0 != Stage.STORED
+    )
+    read = select(Row).where(
+        Row.member_id == bindparam("member"), col(Row.stage) + 0 != Stage.STORED, ~replaced
+    )
+    place = tuple_(time, origin)
+    own = tuple_(bindparam("time", type_=UTCDateTime()), bindparam("origin", type_=BigInteger()))
+    before = read.where(place < own, time >= bindparam("limit"))
+    after = read.where(place >= own, time <= bindparam("limit"))
+    return (
+        before.order_by(time.desc(), origin.desc()).limit(MAX_EARLIER),
+        after.order_by(time, origin).limit(MAX_EARLIER + 1),
+    )
+
+
+_BEFORE, _AFTER = _neighbour_queries()  # built once, which takes longer than running them
+
+
+@dataclass
+class Batch:
+    conversations: list[Conversation] = field(default_factory=list)
+    questions: dict[int, int] = field(default_factory=dict)  # each answer's row: its question's
+
+
+def load(tx: Transaction, results: Mapping[int, Results], detectors: Collection[str]) -> Batch:
+    """`results` are those of reading each row alone. Urgent ones must have been raised."""
+    by_member: dict[int, list[Row]] = {}
+    batch = Batch()
+    for row in message_rows.rows_of(tx, results):
+        by_member.setdefault(row.member_id, []).append(row)
+        if row.question_id:
+            batch.questions[row.id] = row.question_id
+    asked = message_rows.rows_of(tx, batch.questions.values()) if batch.questions else ()
+    questions = {row.id: message_rows.text_of(tx, row) for row in asked}
+    for rows in by_member.values():
+        known = []
+        for row in _neighbours(tx, rows):
+            # A message that awaits a retry lacks the results of the detectors that failed.
+            failed = (
+                {*detectors} - message_rows.results_of(tx, row).keys() if row.retry_at else set()
+            )
+            known.append(_utterance(tx, row, failed, None))
+        arrivals = []
+        for row in rows:
+            failed = {name for name, r in results[row.id].items() if isinstance(r, Failure)}
+            arrivals.append(_utterance(tx, row, failed, questions.get(row.question_id or 0)))
+        batch.conversations.append(Conversation(known, arrivals))
+    return batch
+
+
+def _neighbours(tx: Transaction, arrivals: Sequence[Row]) -> list[Row]:
+    """The messages that have been read and may share a joined text with an arrival."""
+
+    def around(first: Row, last: Row) -> tuple[Sequence[Row], Sequence[Row]]:
+        own: dict[str, Any] = {"member": first.member_id, "time": first.time}
+        own["origin"] = first.origin
+        return (
+            tx.session.exec(_BEFORE, params=own | {"limit": first.time - _REACH}).all(),
+            tx.session.exec(_AFTER, params=own | {"limit": last.time + _REACH}).all(),
+        )
+
+    ordered = sorted(arrivals, key=lambda row: (row.time, row.origin))
+    before, after = around(ordered[0], ordered[-1])
+    found = [*before, *after]
+    if after:  # there is an edit, a retry or a late arrival, so each has neighbours of its own
+        found += [row for one in ordered[1:] for side in around(one, one) for row in side]
+    distinct = {row.origin: row for row in found}
+    return sorted(distinct.values(), key=lambda row: (row.time, row.origin))
+
+
+def _utterance(
+    tx: Transaction, row: Row, failed: Collection[str], question: str | None
+) -> Utterance:
+    text, alerted = message_rows.text_of(tx, row), row.raised_urgent or row.context is not None
+    reply = reply_of(question, text or "")
+    return Utterance(row.origin, row.id, row.time, text, alerted, frozenset(failed), reply)
+
+
+def save(
+    tx: Transaction,
+    results: Mapping[int, Results],
+    fingerprint: str,
+    batch: Batch,
+    findings: Sequence[Findings],
+    alerting: Alerting,
+) -> None:
+    """Commits the readings together with the cases and alerts that reading in context raised."""
+    done, failed = dict(results), set[int]()
+    for conversation, found in zip(batch.conversations, findings, strict=True):
+        if not _sources_are_kept(tx, found, batch.questions):
+            # The rows stay in the queue, and are read again without what was erased.
+            for arrival in conversation.arrivals:
+                del done[arrival.version]
+            continue
+        failed |= found.failures.keys()
+        for row, context in found.urgent.items():
+            save_context(tx, context)
+            reading_queue.raise_urgent(tx, {row: context.decision}, alerting)
+    reading_queue.save_readings(tx, done, fingerprint, failed)
+    _release_questions(tx, batch.questions.keys() & done.keys())
+
+
+def _sources_are_kept(tx: Transaction, found: Findings, questions: Mapping[int, int]) -> bool:
+    """A part or a question may have been erased while it was being read."""
+    for row, context in found.urgent.items():
+        parts = select(Row.origin).where(col(Row.origin).in_(context.messages))
+        if {*tx.session.exec(parts)} != {*context.messages}:
+            return False
+        if context.kind == "reply" and tx.session.get(Row, questions[row]) is None:
+            return False
+    return True
+
+
+def _release_questions(tx: Transaction, answers: Collection[int]) -> None:
+    """An answer needs its question only until it has been read without a failure."""
+    for answer in message_rows.rows_of(tx, answers) if answers else ():
+        if answer.retry_at is None:
+            question, answer.question_id = tx.session.get(Row, answer.question_id), None
+            if question:
+                drop_replaced(tx, question.origin)

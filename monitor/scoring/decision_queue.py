@@ -1,0 +1,140 @@
+"""Messages that have been read: each member's window for the engine, and what it decided."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import bindparam
+from sqlmodel import col, select
+
+from monitor.alerts.routes import Alerting
+from monitor.cases.opening import observe, raise_case
+from monitor.engine.core import Step, readings
+from monitor.engine.history import History, LastReview, text_key
+from monitor.members.versions import drop_replaced
+from monitor.plugin_api.results import Entry, Level, review_from
+from monitor.scoring.reading_queue import retry_later
+from monitor.store.contexts import completed_by
+from monitor.store.database import Transaction
+from monitor.store.member_rows import identity
+from monitor.store.message_rows import DECIDED, Sealed, Version, results_of, rows_of, text_of
+from monitor.store.tables import Case, Member, Stage
+from monitor.store.tables import StoredMessage as Row
+
+# Built once, which takes longer than running it.
+_NEWEST_DECIDED = (
+    select(*(getattr(Row, name) for name in Version._fields))
+    .where(Row.member_id == bindparam("member"), DECIDED)
+    .order_by(col(Row.time).desc(), col(Row.origin).desc(), col(Row.id).desc())
+    .limit(bindparam("most"))
+)
+
+
+@dataclass(frozen=True)
+class DecisionJob:
+    """A member's messages that await a decision."""
+
+    member: int
+    community: str
+    judged_through: int
+    rows: list[int]  # one for each of the history's arrivals
+    history: History
+
+
+def undecided(
+    tx: Transaction, window: int, detectors: Collection[str], text_floor: float | None, most: int
+) -> list[DecisionJob]:
+    """`text_floor` is the score from which a message's text is needed, if any is."""
+
+    def is_telling(found: Entry) -> bool:
+        return text_floor is not None and found.score >= text_floor
+
+    waiting = select(Row).where(Row.stage == Stage.READ).order_by(col(Row.id))
+    rows = tx.session.exec(waiting.limit(most)).all()
+    members = _members(tx, {row.member_id for row in rows})
+    by_member: dict[int, list[Row]] = {}
+    entries: dict[int, Entry] = {}
+    for row in rows:
+        by_member.setdefault(row.member_id, []).append(row)
+        entries[row.id] = entry(tx, row, detectors, members[row.member_id].judged_through)
+        if is_telling(entries[row.id]):
+            break  # its review may take seconds, and no urgent message is read meanwhile
+    jobs = []
+    for member_id, arrivals in by_member.items():
+        member, past = members[member_id], decided_rows(tx, member_id, window)
+        entries |= {row.id: entry(tx, row, detectors, member.judged_through) for row in past}
+        # An old version that is retried after its edit was decided must not replace the edit.
+        newest = {row.origin: row.id for row in past}
+        history = History(
+            [entries[row.id] for row in past],
+            [entries[max(row.id, newest.get(row.origin, 0))] for row in arrivals],
+            reviewed=_last_review(tx, member),
+            contexts={row.origin: own for row in arrivals if (own := completed_by(tx, row))},
+        )
+        versions: list[Sealed] = [*past, *arrivals]
+        wanted = [version for version in versions if is_telling(entries[version.id])]
+        texts = {text_key(entries[version.id]): text_of(tx, version) for version in wanted}
+        history.texts = {key: text for key, text in texts.items() if text is not None}
+        community, ids = identity(tx, member).community, [row.id for row in arrivals]
+        jobs.append(DecisionJob(member_id, community, member.judged_through, ids, history))
+    return jobs
+
+
+def decided_rows(tx: Transaction, member_id: int, limit: int) -> list[Version]:
+    """The latest decided version of a member's newest messages, oldest first."""
+    rows = tx.session.connection().execute(_NEWEST_DECIDED, {"member": member_id, "most": limit})
+    return list({v.origin: v for v in map(Version._make, reversed(rows.all()))}.values())
+
+
+def entry(
+    tx: Transaction, row: Sealed, detectors: Collection[str], judged_through: int = 0
+) -> Entry:
+    found = {name: r for name, r in readings(results_of(tx, row)).items() if name in detectors}
+    digest = tx.keys.open(row.details, row.key)["digest"]
+    return Entry(row.origin, row.time, digest, found, row.origin <= judged_through)
+
+
+def save_decisions(
+    tx: Transaction, outcomes: Sequence[tuple[DecisionJob, Sequence[Step]]], alerting: Alerting
+) -> None:
+    """Decisions, their cases and their alerts commit together."""
+    members = _members(tx, [job.member for job, _ in outcomes])
+    rows = {row.id: row for row in rows_of(tx, [n for job, _ in outcomes for n in job.rows])}
+    saved = {}
+    for job, steps in outcomes:
+        member = members.get(job.member)
+        if member is None or member.judged_through != job.judged_through:
+            continue  # erased meanwhile; or given a verdict, and then these are decided again
+        saved[member.id] = steps
+        if (last := job.history.reviewed).key:
+            reviews = {name: asdict(review) for name, review in last.reviews.items()}
+            member.review = tx.keys.seal([last.key, reviews, last.settled], member.key)
+        for number, step in zip(job.rows, steps, strict=True):
+            if row := rows.get(number):
+                _save_decision(tx, row, step, alerting)
+    open_cases = select(Case).where(col(Case.member_id).in_(saved), Case.status != "resolved")
+    for case in tx.session.exec(open_cases).all():
+        steps = saved[case.member_id]
+        latest = {name: review for step in steps for name, review in step.reviews.items()}
+        observe(tx, case, max(step.risk for step in steps), latest)
+
+
+def _save_decision(tx: Transaction, row: Row, step: Step, alerting: Alerting) -> None:
+    row.stage = Stage.DECIDED
+    row.decision = tx.keys.seal(asdict(step.decision), row.key)
+    if step.failures and row.retry_at is None:
+        retry_later(tx, row)
+    if step.decision.level is Level.CONCERN:
+        raise_case(tx, row, step.decision, alerting)
+    if row.origin != row.id or row.attempts:
+        drop_replaced(tx, row.origin)
+
+
+def _members(tx: Transaction, ids: Collection[int]) -> dict[int, Member]:
+    return {m.id: m for m in tx.session.exec(select(Member).where(col(Member.id).in_(ids)))}
+
+
+def _last_review(tx: Transaction, member: Member) -> LastReview:
+    if not member.review:
+        return LastReview()
+    key, reviews, *settled = tx.keys.open(member.review, member.key)
+    return LastReview(key, {name: review_from(r) for name, r in reviews.items()}, *settled)

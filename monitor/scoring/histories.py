@@ -1,0 +1,28 @@
+"""A community's stored readings, for fitting its threshold."""
+
+from collections.abc import Collection
+
+from sqlmodel import select
+
+from monitor.engine.history import History, text_key
+from monitor.scoring.decision_queue import decided_rows, entry
+from monitor.store.database import Transaction
+from monitor.store.message_rows import text_of
+from monitor.store.tables import Case, Member
+
+MOST_MESSAGES = 5000  # of one member
+
+
+def community_members(tx: Transaction, community: str) -> dict[int, bool]:
+    """Each member, and whether a moderator has reached out to them, so that they are no control."""
+    helped = set(tx.session.exec(select(Case.member_id).where(Case.verdict == "reached_out")))
+    members = select(Member.id).where(Member.community == tx.keys.community(community))
+    return {member: member in helped for member in tx.session.exec(members)}
+
+
+def history(tx: Transaction, member: int, detectors: Collection[str]) -> History:
+    """With the text that is still kept, for reviews."""
+    rows = decided_rows(tx, member, MOST_MESSAGES)
+    pairs = [(entry(tx, row, detectors), text_of(tx, row)) for row in rows]
+    texts = {text_key(found): text for found, text in pairs if text is not None}
+    return History((), [found for found, _ in pairs if found.readings], texts)

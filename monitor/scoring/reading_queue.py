@@ -1,0 +1,137 @@
+"""The queue of messages to read. Erased rows drop out at each commit."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+
+from sqlmodel import col, func, select, update
+from sqlmodel.sql.expression import SelectOfScalar
+
+from monitor.alerts.routes import Alerting
+from monitor.cases.opening import raise_case
+from monitor.engine.child import Failure
+from monitor.engine.core import BATCH_MESSAGES, Results, batches
+from monitor.plugin_api.results import Decision
+from monitor.store.database import Transaction
+from monitor.store.message_rows import DECIDED, results_of, rows_of, text_of
+from monitor.store.tables import Stage
+from monitor.store.tables import StoredMessage as Row
+
+FIRST_RETRY = timedelta(seconds=30)
+LONGEST_RETRY = timedelta(hours=6)
+# Few, because old messages must not keep new ones waiting.
+BACKGROUND_MESSAGES = 16
+TURN_MESSAGES = 16  # of one member in a batch
+
+
+@dataclass(frozen=True)
+class Job:
+    """A message to read, with the results that it already has."""
+
+    row: int
+    member: int
+    text: str
+    known: Results
+
+
+def unread(tx: Transaction, after: int, most: int) -> list[Job]:
+    """Members take turns, going on from the one `after`, so that a flood keeps no one waiting."""
+    waiting = select(Row.member_id).where(Row.stage == Stage.STORED).distinct()
+    members: list[int] = []
+    for side in (col(Row.member_id) > after, col(Row.member_id) <= after):
+        members += tx.session.exec(waiting.where(side).order_by(col(Row.member_id)).limit(most))
+    places = {member: place for place, member in enumerate(members[:most])}
+    rank = func.row_number().over(partition_by=col(Row.member_id), order_by=col(Row.id))
+    ranked = select(Row.id, Row.member_id, rank.label("rank"))
+    own = ranked.where(Row.stage == Stage.STORED, col(Row.member_id).in_(places)).subquery()
+    first = tx.session.connection().execute(own.select().where(own.c.rank <= TURN_MESSAGES)).all()
+    order = [row.id for row in sorted(first, key=lambda row: (row.rank, places[row.member_id]))]
+    jobs = {row.id: _job(tx, row) for row in rows_of(tx, order[:most])}
+    return _one_batch([jobs[row] for row in order[:most]], most)
+
+
+def due_for_retry(tx: Transaction) -> list[Job]:
+    due = select(Row).where(col(Row.retry_at) <= tx.now, DECIDED)
+    return _background(tx, due.order_by(col(Row.retry_at), col(Row.id)))
+
+
+def outdated(tx: Transaction, fingerprint: str, after: int) -> list[Job]:
+    """Kept texts that other models read."""
+    stale = select(Row).where(Row.id > after, Row.fingerprint != fingerprint)
+    settled = stale.where(DECIDED, col(Row.retry_at).is_(None), col(Row.text).is_not(None))
+    return _background(tx, settled.order_by(col(Row.id)))
+
+
+def _background(tx: Transaction, rows: SelectOfScalar[Row]) -> list[Job]:
+    found = tx.session.exec(rows.limit(BACKGROUND_MESSAGES))
+    return _one_batch([_job(tx, row) for row in found], BACKGROUND_MESSAGES)
+
+
+def _job(tx: Transaction, row: Row) -> Job:
+    return Job(row.id, row.member_id, text_of(tx, row) or "", results_of(tx, row))
+
+
+def _one_batch(jobs: list[Job], most: int) -> list[Job]:
+    return jobs[next(batches([job.text for job in jobs], max(most // BATCH_MESSAGES, 1)), slice(0))]
+
+
+def raise_urgent(tx: Transaction, decisions: Mapping[int, Decision], alerting: Alerting) -> None:
+    """Open or raise cases for urgent rows. A message does so once, however often it is edited.
+
+    A decision that names no messages stands for its row alone.
+    """
+    for row in rows_of(tx, decisions):
+        if not row.raised_urgent:
+            raised = update(Row).where(col(Row.origin) == row.origin).values(raised_urgent=True)
+            tx.session.exec(raised)
+            raise_case(tx, row, decisions[row.id], alerting)
+
+
+def save_readings(
+    tx: Transaction, results: Mapping[int, Results], fingerprint: str, failed: Collection[int]
+) -> None:
+    """`failed` are the rows whose reading in context failed, which are retried too."""
+    for row in rows_of(tx, results):
+        row.readings = _sealed(tx, row, results[row.id])
+        row.fingerprint = row.fingerprint or fingerprint
+        row.stage, row.retry_at = Stage.READ, None
+        if _failed(results[row.id]) or row.id in failed:
+            retry_later(tx, row)
+
+
+def replace_readings(tx: Transaction, results: Mapping[int, Results], fingerprint: str) -> None:
+    """After a model change. Nothing is decided again, and where reading failed the old serves."""
+    for row in rows_of(tx, results):
+        if not _failed(results[row.id]):
+            row.readings, row.fingerprint = _sealed(tx, row, results[row.id]), fingerprint
+
+
+def retry_now(tx: Transaction) -> None:
+    """At start: whatever made them fail may have been mended."""
+    tx.session.exec(update(Row).where(col(Row.retry_at).is_not(None)).values(retry_at=tx.now))
+
+
+def unmarked(tx: Transaction) -> Job | None:
+    """The newest message behind a case whose telling words have yet to be found."""
+    due = select(Row).where(col(Row.unmarked), DECIDED)
+    row = tx.session.exec(due.order_by(col(Row.id).desc()).limit(1)).first()
+    return None if row is None else _job(tx, row)
+
+
+def save_marks(tx: Transaction, row_id: int, marks: Sequence[tuple[int, int]]) -> None:
+    if row := tx.session.get(Row, row_id):
+        row.marks, row.unmarked = tx.keys.seal(marks, row.key), False
+
+
+def retry_later(tx: Transaction, row: Row) -> None:
+    row.retry_at = tx.now + min(FIRST_RETRY * 2 ** min(row.attempts, 16), LONGEST_RETRY)
+    row.attempts += 1
+
+
+def _failed(results: Results) -> bool:
+    return any(isinstance(result, Failure) for result in results.values())
+
+
+def _sealed(tx: Transaction, row: Row, results: Results) -> bytes:
+    kept = {name: r and asdict(r) for name, r in results.items() if not isinstance(r, Failure)}
+    return tx.keys.seal(kept, row.key)

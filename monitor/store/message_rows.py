@@ -1,0 +1,46 @@
+"""Loads messages' rows, and decrypts their text and readings."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlmodel import col, select
+
+from monitor.engine.core import Results
+from monitor.plugin_api.results import Reading
+from monitor.store.database import Transaction
+from monitor.store.tables import Stage
+from monitor.store.tables import StoredMessage as Row
+
+# "+ 0" keeps SQLite off the stage's index, since nearly every row is decided.
+DECIDED = col(Row.stage) + 0 == Stage.DECIDED
+
+
+class Version(NamedTuple):
+    """What a window needs of a row. A whole one takes several times as long to load."""
+
+    id: int
+    origin: int
+    key: bytes
+    time: datetime
+    text: bytes | None
+    details: bytes
+    readings: bytes | None
+
+
+Sealed = Row | Version
+
+
+def rows_of(tx: Transaction, ids: Collection[int]) -> Sequence[Row]:
+    return tx.session.exec(
+        select(Row).where(col(Row.id).in_(list(ids))).order_by(col(Row.id))
+    ).all()
+
+
+def text_of(tx: Transaction, row: Sealed) -> str | None:
+    return None if row.text is None else str(tx.keys.open(row.text, row.key))
+
+
+def results_of(tx: Transaction, row: Sealed) -> Results:
+    stored: dict[str, Any] = tx.keys.open(row.readings, row.key) if row.readings else {}
+    return {name: fields and Reading(**fields) for name, fields in stored.items()}

@@ -1,0 +1,16 @@
+"""Keeps encrypted values for plugins across restarts."""
+
+from typing import Any
+
+from monitor.store.database import Transaction
+from monitor.store.tables import PluginState
+
+
+def recall(tx: Transaction, name: str) -> Any:
+    memo = tx.session.get(PluginState, tx.keys.lookup("memo", name))
+    return None if memo is None else tx.keys.open(memo.value, memo.key)
+
+
+def remember(tx: Transaction, name: str, value: Any) -> None:
+    key = tx.keys.lookup("memo", name)
+    tx.session.merge(PluginState(key=key, value=tx.keys.seal(value, key)))

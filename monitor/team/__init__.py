@@ -1,0 +1,1 @@
+"""Moderators' accounts, their permissions and the audit log."""

@@ -1,0 +1,200 @@
+"""Moderators' accounts, and the secrets that let them in."""
+
+import secrets
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import timedelta
+from typing import Literal
+
+from sqlmodel import col, delete, select, update
+
+from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.moderation import CaseError, Moderator
+from monitor.store.database import Transaction
+from monitor.store.tables import Account, Case, OutboxEntry, Token
+from monitor.team import audit
+
+TokenKind = Literal["sign_in", "invitation", "pairing"]
+LIFETIMES = {"sign_in": timedelta(7), "invitation": timedelta(2), "pairing": timedelta(7)}
+MAX_NAME_CHARS = 64
+
+
+def plain_name(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def _key(tx: Transaction, name: str) -> bytes:
+    return tx.keys.lookup("account", plain_name(name))
+
+
+def _moderator(tx: Transaction, account: Account) -> Moderator:
+    fields = tx.keys.open(account.profile, account.key)
+    scope = None if fields["communities"] is None else tuple(fields["communities"])
+    return Moderator(**fields | {"id": account.id, "communities": scope})
+
+
+def _save(tx: Transaction, account: Account, moderator: Moderator) -> Moderator:
+    account.profile = tx.keys.seal(asdict(moderator), account.key)
+    tx.session.add(account)
+    tx.session.flush()
+    return replace(moderator, id=account.id)
+
+
+def _find(tx: Transaction, key: bytes) -> Account | None:
+    return tx.session.exec(select(Account).where(Account.key == key)).first()
+
+
+def get(tx: Transaction, number: int | None) -> Moderator | None:
+    """None for a removed moderator."""
+    account = None if number is None else tx.session.get(Account, number)
+    return None if account is None or account.removed else _moderator(tx, account)
+
+
+def name_of(tx: Transaction, number: int | None) -> str | None:
+    return None if number is None else _moderator(tx, tx.session.get_one(Account, number)).name
+
+
+def named(tx: Transaction, name: str, removed_too: bool = False) -> Moderator | None:
+    account = _find(tx, _key(tx, name))
+    return _moderator(tx, account) if account and (removed_too or not account.removed) else None
+
+
+def team(tx: Transaction, community: str | None = None) -> list[Moderator]:
+    present = tx.session.exec(select(Account).where(~col(Account.removed)))
+    everyone = sorted((_moderator(tx, a) for a in present), key=lambda m: m.name.casefold())
+    return [m for m in everyone if community is None or m.serves(community)]
+
+
+def appoint(
+    tx: Transaction,
+    name: str,
+    admin: bool,
+    communities: Sequence[str] | None,
+    by: Moderator | None = None,
+) -> Moderator:
+    """Make an account, or change one's role and communities."""
+    name = name.strip()
+    if not (0 < len(name) <= MAX_NAME_CHARS and name.isprintable()):
+        raise InputError(f"a moderator's name has 1 to {MAX_NAME_CHARS} printable characters")
+    account = _find(tx, _key(tx, name)) or Account(key=_key(tx, name), profile=b"")
+    # A removed name may now be someone else's, who must not inherit a chat account.
+    handles = _moderator(tx, account).handles if account.profile and not account.removed else {}
+    account.removed = False
+    scope = None if communities is None else tuple(communities)
+    moderator = _save(tx, account, Moderator(0, name, admin, scope, handles))
+    _take_back_cases(tx, moderator.id, kept=scope)
+    audit.record(tx, by, "appointed", subject=moderator.id)
+    return moderator
+
+
+def remove(tx: Transaction, number: int, by: Moderator | None = None) -> None:
+    """Their handles stay, so that they cannot enrol again by pressing a button."""
+    account = tx.session.get_one(Account, number)
+    account.removed, account.password = True, None
+    tx.session.exec(delete(Token).where(col(Token.account_id) == number))
+    _take_back_cases(tx, number, kept=())
+    audit.record(tx, by, "removed", subject=number)
+
+
+def _take_back_cases(tx: Transaction, number: int, kept: Sequence[str] | None) -> None:
+    """Outside the `kept` communities, their claims expire now and their unsent alerts go."""
+    if kept is not None:
+        lost = col(Case.community).not_in([tx.keys.community(name) for name in kept])
+        held = (col(Case.holder_id) == number) & (col(Case.status) == "claimed")
+        tx.session.exec(update(Case).where(lost, held).values(claim_expires_at=tx.now))
+        about = col(OutboxEntry.case_id).in_(select(Case.id).where(lost))
+        tx.session.exec(delete(OutboxEntry).where(about, col(OutboxEntry.account_id) == number))
+
+
+def issue_token(tx: Transaction, kind: TokenKind, number: int) -> str:
+    """A new secret, of which only a hash is kept. A new one-time code voids the last."""
+    if kind != "sign_in":
+        tx.session.exec(
+            delete(Token).where(col(Token.account_id) == number, col(Token.kind) == kind)
+        )
+    secret = secrets.token_urlsafe(24)
+    key, expiry = tx.keys.lookup("pass", kind, secret), tx.now + LIFETIMES[kind]
+    tx.session.add(Token(key=key, kind=kind, account_id=number, expires_at=expiry))
+    return secret
+
+
+def verify_token(
+    tx: Transaction, kind: TokenKind, secret: str, use_up: bool = False
+) -> Moderator | None:
+    found = tx.session.get(Token, tx.keys.lookup("pass", kind, secret))
+    if found is None or found.expires_at <= tx.now:
+        return None
+    if use_up:
+        tx.session.delete(found)
+    return get(tx, found.account_id)
+
+
+def password_hash(tx: Transaction, name: str) -> str | None:
+    account = _find(tx, _key(tx, name))
+    return (
+        str(tx.keys.open(account.password, account.key)) if account and account.password else None
+    )
+
+
+def sign_in(tx: Transaction, name: str, hashed: str) -> str | None:
+    """Only if the password that was checked is still the account's."""
+    moderator = named(tx, name)
+    if moderator is None or password_hash(tx, name) != hashed:
+        return None
+    audit.record(tx, moderator, "signed_in")
+    return issue_token(tx, "sign_in", moderator.id)
+
+
+def accept(tx: Transaction, invitation: str, hashed: str) -> str | None:
+    """Set a password, sign out every other browser, and sign this one in."""
+    moderator = verify_token(tx, "invitation", invitation, use_up=True)
+    if moderator is None:
+        return None
+    account = tx.session.get_one(Account, moderator.id)
+    account.password = tx.keys.seal(hashed, account.key)
+    theirs = (col(Token.account_id) == account.id) & (col(Token.kind) == "sign_in")
+    tx.session.exec(delete(Token).where(theirs))
+    audit.record(tx, moderator, "set_password")
+    return issue_token(tx, "sign_in", account.id)
+
+
+def _find_by_handle(tx: Transaction, platform: str, user: str) -> Account | None:
+    everyone = tx.session.exec(select(Account))
+    return next((a for a in everyone if _moderator(tx, a).handles.get(platform) == user), None)
+
+
+def enrol(tx: Transaction, platform: str, user: str, name: str, community: str) -> Moderator:
+    """Someone in the team's chat needs no invitation, but gains no more than an admin gave."""
+    account = _find_by_handle(tx, platform, user)
+    if account and (account.removed or _moderator(tx, account).named):
+        if (moderator := get(tx, account.id)) and moderator.serves(community):
+            return moderator
+        raise CaseError("not_allowed")
+    # Not keyed by the name, which anyone can set to that of a moderator in the chain.
+    account = account or Account(key=secrets.token_bytes(32), profile=b"")
+    before = _moderator(tx, account).communities if account.profile else ()
+    scope = tuple(dict.fromkeys([*(before or ()), community]))
+    return _save(
+        tx,
+        account,
+        Moderator(0, name[:MAX_NAME_CHARS], False, scope, {platform: user}, named=False),
+    )
+
+
+def pair(tx: Transaction, code: str, platform: str, user: str) -> Moderator:
+    moderator = verify_token(tx, "pairing", code, use_up=True)
+    if moderator is None:
+        raise CaseError("bad_code")
+    if (other := _find_by_handle(tx, platform, user)) and other.id != moderator.id:
+        before = _moderator(tx, other)
+        rest = {name: handle for name, handle in before.handles.items() if name != platform}
+        _save(tx, other, replace(before, handles=rest))
+        if not before.named:  # the same person, who had enrolled by pressing a button
+            other.removed = True
+            for column in ("holder_id", "follower_id"):
+                theirs = update(Case).where(getattr(Case, column) == other.id)
+                tx.session.exec(theirs.values({column: moderator.id}))
+    audit.record(tx, moderator, "paired")
+    paired = replace(moderator, handles={**moderator.handles, platform: user})
+    return _save(tx, tx.session.get_one(Account, moderator.id), paired)

@@ -1,0 +1,128 @@
+import random
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor import Assessment, Entry, Level, Reading, Window
+from monitor.replay.budget import LOWEST_THRESHOLD
+from monitor_policies.assessed import Historic, HistoricSettings, Threshold, ThresholdSettings
+from monitor_policies.evidence import Evidence, EvidenceSettings
+from tests.support.harness import START
+
+EVIDENCE = Evidence(EvidenceSettings())
+SIGN, CALM = 0.99, 0.01
+
+
+def entries(scores, hours=24):
+    return [
+        Entry(n, START + timedelta(hours=hours * n), str(n), {"d": Reading(s, {"mood": s})})
+        for n, s in enumerate(scores)
+    ]
+
+
+def decide(found, **window):
+    return EVIDENCE.decide(Window(tuple(found), **window))
+
+
+def first_concern(found, **window):
+    steps = range(1, len(found) + 1)
+    return next((n for n in steps if decide(found[max(n - 200, 0) : n], **window).level), None)
+
+
+def test_a_decline_is_found_as_fast_after_months_of_small_talk():
+    assert first_concern(entries([SIGN] * 5)) == 3
+    assert first_concern(entries([CALM] * 300 + [SIGN] * 5)) == 303
+
+
+def test_a_decision_names_the_messages_and_indicators_behind_it():
+    decision = decide(entries([SIGN, *[CALM] * 60, SIGN, CALM, SIGN, SIGN, CALM]))
+    assert (decision.level, decision.messages) == (Level.CONCERN, (61, 63, 64))
+    assert decision.indicators == ("mood",)
+
+
+def test_reviews_bring_a_concern_forward_but_mute_none_and_make_no_bad_day_one():
+    def both(score):
+        return {"longformer": Assessment(score), "pgnlc": Assessment(score)}
+
+    assert first_concern(entries([SIGN] * 5), reviews=both(0.95)) == 2
+    assert first_concern(entries([SIGN] * 5), reviews=both(0)) == 3
+    assert first_concern(entries([SIGN] * 5), reviews={"unmeasured": Assessment(1)}) == 3
+    assert first_concern(entries([SIGN] * 4, hours=2), reviews=both(1)) is None
+
+
+def test_one_bad_day_is_no_case_unless_it_pours_out():
+    assert first_concern(entries([SIGN] * 4 + [CALM] * 50, hours=2)) is None
+    assert first_concern(entries([SIGN] * 12, hours=0.1)) is not None
+
+
+def test_evidence_fades_with_time_and_with_ordinary_talk():
+    assert first_concern(entries([SIGN] * 6, hours=24 * 60)) is None
+    assert first_concern(entries(([SIGN] + [CALM] * 40) * 5, hours=1)) is None
+
+
+def test_a_pasted_sentence_counts_once():
+    pasted = [replace(entry, digest="same") for entry in entries([SIGN] * 10)]
+    assert decide(pasted).score <= decide(pasted[:1]).score < LOWEST_THRESHOLD
+
+
+def test_an_unread_message_is_not_a_calm_one():
+    signs = entries([SIGN] * 3)
+    unread = [Entry(9 + n, signs[-1].time, "x", {}) for n in range(50)]
+    assert decide(signs + unread) == decide(signs)
+
+
+def test_a_community_may_have_its_own_threshold():
+    assert not decide(entries([SIGN] * 3), threshold=0.9).level
+
+
+@given(
+    st.lists(st.floats(0, 1), max_size=60),
+    st.lists(st.floats(0, 0.49), min_size=1, max_size=20),
+    st.sampled_from(["general", "support"]),
+)
+def test_evidence_from_before_a_verdict_never_reopens(before, after, kind):
+    found = [replace(e, judged=e.id < len(before)) for e in entries(before + after)]
+    assert decide(found, kind=kind).score == 0
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=30), st.data())
+def test_a_worse_message_never_lowers_the_risk(scores, data):
+    place = data.draw(st.integers(0, len(scores) - 1))
+    worse = [*scores[:place], data.draw(st.floats(scores[place], 1)), *scores[place + 1 :]]
+    assert decide(entries(worse)).score >= decide(entries(scores)).score - 1e-12
+
+
+def composed(rng, *stretches):
+    rates = [rate for rate, length in stretches for _ in range(length)]
+    return entries([SIGN if rng.random() < rate else CALM for rate in rates], hours=4)
+
+
+@pytest.mark.parametrize(("usual", "worse"), [(0.1, 0.5), (0.3, 0.8)])
+def test_in_a_support_community_concern_means_getting_worse(usual, worse):
+    rng = random.Random(0)
+    steady = [composed(rng, (usual, 200)) for _ in range(20)]
+    worsening = [composed(rng, (usual, 150), (worse, 50)) for _ in range(20)]
+    assert all(first_concern(history) for history in steady)  # in a general community
+    assert sum(bool(first_concern(history, kind="support")) for history in steady) <= 1
+    assert sum((first_concern(history, kind="support") or 0) > 150 for history in worsening) >= 18
+
+
+def assessed(*scores, messages=10):
+    return Window(tuple(entries([0.6] * messages)), {"d": tuple(map(Assessment, scores))})
+
+
+def test_threshold_takes_the_present_assessment_of_any_detector():
+    policy = Threshold(ThresholdSettings(threshold=0.7))
+    assert policy.decide(assessed(0.7)).level is Level.CONCERN
+    assert policy.decide(assessed(0.69)).level is Level.NONE
+    assert policy.decide(replace(assessed(0.1), reviews={"r": Assessment(0.8)})).score == 0.8
+
+
+def test_historic_needs_all_of_the_latest_and_enough_messages():
+    policy = Historic(HistoricSettings(threshold=0.7, latest=3, min_messages=5))
+    assert policy.decide(assessed(0.7, 0.9, 0.8)).level is Level.CONCERN
+    for window in (assessed(0.9, 0.6, 0.9), assessed(0.9, 0.9), assessed(1, 1, 1, messages=4)):
+        assert policy.decide(window).level is Level.NONE

@@ -1,0 +1,148 @@
+"""The real service and asyncpraw against a fake Reddit."""
+
+import time
+
+import pytest
+
+from monitor import InputError
+from tests.support.fake_reddit import polled
+from tests.support.harness import live, query, until
+
+
+async def join(reddit, service, name="Ana"):
+    await polled(service)
+    conversation = reddit.mail(name, "hi", subject="Monitor")
+    await until(lambda: reddit.seen_by(name))
+    reddit.mail(name, "Monitor agree!", conversation=conversation)
+    await until(lambda: service.service.host.has_consent("club", name.lower()))
+    return conversation
+
+
+async def stored(service):
+    await polled(service)
+    return (await service.status())["stored"]
+
+
+async def test_it_starts_only_with_reddits_approval_and_the_right_secrets(
+    tmp_path, reddit, monkeypatch
+):
+    async def refused(cause, **changes):
+        with pytest.raises(InputError, match=cause):
+            async with live(tmp_path, plugins=reddit.table(**changes)):
+                pass
+
+    await refused("name it as `approval`", approval="")
+    for variable in ("MONITOR_REDDIT_PASSWORD", "MONITOR_REDDIT_CLIENT_SECRET"):
+        monkeypatch.setenv(variable, "wrong")
+        await refused("Reddit refused to sign in")
+
+
+async def test_consent_answers_the_notice_covers_only_what_follows_and_ends_at_a_word(
+    tmp_path, reddit
+):
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await polled(service)
+        reddit.write("Ana", "before consent", created_utc=time.time() - 5)
+        reddit.mail("Ben", "monitor agree")
+        mentioned = reddit.mail("Cai", "why does my monitor flicker?")
+        reddit.mail("Mia", "monitor agree", conversation=mentioned)
+        conversation = await join(reddit, service)
+        for name in ("Ana", "Ben", "Cai"):
+            reddit.write(name, "> I want to die\n\nis what they wrote")
+        assert (await stored(service), await service.cases()) == (1, [])
+        assert "48 hours" in reddit.seen_by("Ben")[0] and not reddit.seen_by("Cai")
+        await service.post(service.item("x"), expect=409)
+
+        reddit.mail("Ana", "STOP", conversation=conversation)
+        reddit.conversations[conversation]["state"] = "archived"
+        assert await stored(service) == 0
+        assert len(reddit.seen_by("Ana")) == 3 and "erased" in reddit.seen_by("Ana")[-1]
+        assert query(tmp_path, "SELECT count(*) FROM member") == [(0,)]
+
+
+async def test_a_huge_post_brings_one_modmail_that_only_moderators_see(tmp_path, reddit):
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await join(reddit, service)
+        post = reddit.write("Ana", "words " * 6660 + "I want to die", title="t" * 300)
+        (alert,) = await until(lambda: reddit.discussions)
+        (body,) = (message["bodyMarkdown"] for message in alert["messages"])
+        assert (alert["subject"], alert["participant"]) == ("URGENT: case 1", {})
+        assert f"/comments/{post['id']}" in body and "Ana" not in body and "ttt" not in body
+        await service.settle()
+        await service.after(minutes=6)
+        assert [message["isInternal"] for message in alert["messages"]] == [True, True]
+        assert len(reddit.discussions) == 1 and len(reddit.seen_by("Ana")) == 2
+
+
+async def test_a_member_who_is_a_moderator_cannot_read_their_alert(tmp_path, reddit):
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await join(reddit, service, "Mia")
+        comment = reddit.write("Mia", "I want to die")
+        (sent,) = await until(lambda: reddit.discussions)
+        assert not any(part in str(sent) for part in (comment["id"], "URGENT", "case 1"))
+
+
+async def test_after_downtime_it_pages_back_past_a_deleted_item_or_reports_a_gap(tmp_path, reddit):
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await join(reddit, service)
+        last = reddit.write("Ana", "the last one seen")
+        assert await stored(service) == 1
+    reddit.things.remove(last)
+    for number in range(250):
+        reddit.write("Ana", f"comment {number}")
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await until(
+            lambda: query(tmp_path, "SELECT max(id), count(*) FROM message") == [(251, 250)]
+        )
+        assert not service.service.health.problems
+    for _ in range(1200):
+        reddit.write("Ben", "more", created_utc=time.time())
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await polled(service)
+        assert list(service.service.health.problems) == ["source reddit (gap in r/club/comments)"]
+
+
+async def test_edits_deletions_and_deleted_accounts_are_mirrored(tmp_path, reddit):
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await join(reddit, service)
+        edited, deleted, removed = (reddit.write("Ana", f"fine {n}") for n in range(3))
+        assert await stored(service) == 3
+        edited.update(body="I want to die")
+        for _ in range(1000):  # so that only asking for it can bring the edit
+            reddit.write("Ben", "later", created_utc=time.time() - 400)
+        deleted.update(author="[deleted]", body="[deleted]")
+        removed.update(removed=True)
+        assert (await stored(service), len(await service.cases())) == (1, 1)
+        reddit.deleted_accounts.add("ana")
+        assert (await stored(service), await service.cases()) == (0, [])
+
+
+async def test_after_48_hours_a_message_is_gone_even_behind_an_open_case(tmp_path, reddit):
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await join(reddit, service)
+        reddit.write("Ana", "I want to die")
+        assert await stored(service) == 1
+        reddit.things[0]["created_utc"] -= 48 * 3600
+        for hours, kept in ((47.9, 1), (48, 0)):
+            service.travel(hours=hours)
+            await service.service.expire_by_terms()
+            assert await stored(service) == kept
+        assert [case["status"] for case in await service.cases()] == ["open"]
+
+
+async def test_the_rate_limit_is_obeyed_and_refusals_lose_nothing(tmp_path, reddit, monkeypatch):
+    monkeypatch.setattr("asyncprawcore.sessions.FiniteRetryStrategy._sleep_seconds", lambda _: None)
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await join(reddit, service)
+        reddit.allowance, reddit.reset_at = 1, time.monotonic() + 0.9
+        await polled(service)
+        assert reddit.overdrawn == 0
+        reddit.refusals += [503, 503, 503, 429]
+        reddit.write("Ana", "I want to die")
+        await until(lambda: reddit.discussions)
+        del reddit.moderators["Club_Bot"]
+        await polled(service)
+        assert (
+            "make the account a moderator"
+            in service.service.health.problems["watched chat of club"]
+        )

@@ -1,0 +1,44 @@
+"""What admins and members do in Telegram, step by step."""
+
+from tests.support.fake_telegram import GROUP, buttons, user
+from tests.support.harness import until
+
+ADMIN = user(7, "Admin")
+
+
+async def handled(telegram):
+    await until(lambda: not telegram.queue)
+
+
+async def pin_notice(telegram, chat=GROUP, command="/notice"):
+    """Returns what the notice's button makes a member send to the bot."""
+    before = len(telegram.pinned)
+    telegram.statuses[chat, ADMIN["id"]] = "administrator"
+    telegram.write(ADMIN, command, chat)
+    await until(lambda: telegram.pinned[before:])
+    return "/start " + telegram.button(telegram.sent_to(chat)[-1])["url"].partition("?start=")[2]
+
+
+async def read_notice(telegram, member, start):
+    before = len(telegram.sent_to(member["id"]))
+    telegram.write_privately(member, start)
+
+    def offers():
+        answers = [m for m in telegram.sent_to(member["id"])[before:] if "reply_markup" in m]
+        return [m for m in answers if telegram.button(m)["callback_data"].startswith("agree")]
+
+    return (await until(offers))[0]
+
+
+async def opt_in(telegram, member, chat=GROUP, choice="agree"):
+    offer = await read_notice(telegram, member, await pin_notice(telegram, chat))
+    telegram.press(member, offer, telegram.button(offer, choice)["callback_data"])
+    await handled(telegram)
+
+
+async def tap(telegram, who, message, label):
+    """Waits for the button to be there, presses it, and returns the bot's answer."""
+    await until(lambda: any(label in button["text"] for button in buttons(message)))
+    press = telegram.press(who, message, telegram.button(message, label)["callback_data"])
+    await until(lambda: press in telegram.answers)
+    return telegram.answers[press]
