@@ -1,0 +1,72 @@
+"""A community's settings."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import BeforeValidator, Field
+
+from monitor.plugin_api.crisis_lines import (
+    Country,
+    Language,
+)
+from monitor.plugin_api.detection import Settings
+from monitor.plugin_api.results import CommunityKind, Level
+from monitor.plugin_api.rota import Clock, Hours, Step
+
+_LOWER = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Minutes = Annotated[float, Field(gt=0, le=525_600)]
+
+
+class Community(Settings):
+    """`[communities.NAME]`."""
+
+    language: Annotated[Language, _LOWER] = "en"
+    countries: tuple[Country, ...] = ()
+    kind: Annotated[CommunityKind, _LOWER] = "general"
+    threshold: float | None = Field(default=None, gt=0, le=1)
+    weekly_cap: int = Field(default=5, ge=1)
+    shadow_until: date | None = None
+
+    least_age: int = Field(default=18, ge=13, le=99)
+    privacy_policy: Annotated[str, Field(pattern=r"^https?://\S+$", max_length=300)] | None = None
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    hours: Hours | None = None
+
+    chain: tuple[Step, ...] = ()
+    fallback: tuple[str, ...] = ()
+    digest_at: Clock | None = None
+    urgent_climb_minutes: Minutes = 5
+    concern_climb_minutes: Minutes = 24 * 60
+    urgent_idle_minutes: Minutes = 60
+    concern_idle_minutes: Minutes = 72 * 60
+    safety_net_minutes: Minutes = 15
+
+    def escalation_delay(self, level: int) -> timedelta:
+        """How long a case waits at each step of the chain."""
+        urgent = level == Level.URGENT
+        return timedelta(
+            minutes=self.urgent_climb_minutes if urgent else self.concern_climb_minutes
+        )
+
+    def claim_timeout(self, level: int) -> timedelta:
+        """How long a claim lasts without a sign of life."""
+        urgent = level == Level.URGENT
+        return timedelta(minutes=self.urgent_idle_minutes if urgent else self.concern_idle_minutes)
+
+    @property
+    def safety_net(self) -> timedelta:
+        return timedelta(minutes=self.safety_net_minutes)
+
+    def in_shadow(self, now: datetime) -> bool:
+        return bool(self.shadow_until and now.astimezone(self.timezone).date() < self.shadow_until)
+
+    def next_digest(self, earliest: datetime) -> datetime:
+        """Without a digest, `earliest` itself."""
+        if self.digest_at is None:
+            return earliest
+        today = earliest.astimezone(self.timezone).date()
+        times = (
+            datetime.combine(today + timedelta(n), self.digest_at, self.timezone) for n in (0, 1)
+        )
+        return next(time for time in times if time >= earliest).astimezone(UTC)

@@ -1,0 +1,75 @@
+"""Reads and writes the encrypted columns of a case, and its events."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, cast
+
+from sqlmodel import col, select
+
+from monitor.plugin_api.moderation import Moderator, Status
+from monitor.store.database import Transaction
+from monitor.store.member_rows import Identity, identity
+from monitor.store.tables import Case, CaseEvent, Member
+
+# A reported message whose writer is unknown stands in for a member, under a user that starts so.
+REPORTED = "reported message "
+
+
+@dataclass
+class Details:
+    reports: list[str] = field(default_factory=list)  # links
+    only_reported: bool = False  # no detector has raised it
+    risk: float = 0.0  # the policy's highest while the case was open
+    reviews: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def member_of(tx: Transaction, case: Case) -> Member:
+    return tx.session.get_one(Member, case.member_id)
+
+
+def who(tx: Transaction, case: Case) -> Identity:
+    return identity(tx, member_of(tx, case))
+
+
+def display_name(person: Identity) -> str:
+    """Empty for the unknown writer of a reported message."""
+    return "" if person.user.startswith(REPORTED) else person.name or person.user
+
+
+def details(tx: Transaction, case: Case) -> Details:
+    return Details(**tx.keys.open(case.details, case.community)) if case.details else Details()
+
+
+def save_details(tx: Transaction, case: Case, mark_outdated: Details) -> None:
+    case.details = tx.keys.seal(asdict(mark_outdated), case.community)
+
+
+def indicators(tx: Transaction, case: Case) -> tuple[str, ...]:
+    return tuple(tx.keys.open(case.indicators, member_of(tx, case).key))
+
+
+def status(case: Case) -> Status:
+    return "follow_up" if case.status == "resolved" and case.reminded else cast(Status, case.status)
+
+
+def unresolved(tx: Transaction, member_id: int) -> Case | None:
+    query = select(Case).where(Case.member_id == member_id, Case.status != "resolved")
+    return tx.session.exec(query).first()
+
+
+def log_event(
+    tx: Transaction, case: Case, kind: str, by: Moderator | None = None, text: str | None = None
+) -> None:
+    sealed = tx.keys.seal(text, member_of(tx, case).key) if text else None
+    event = CaseEvent(
+        case_id=case.id, time=tx.now, kind=kind, account_id=by.id if by else None, text=sealed
+    )
+    tx.session.add(event)
+
+
+def events(tx: Transaction, case: Case) -> list[tuple[CaseEvent, str | None]]:
+    """The case's events, oldest first, each with its decrypted text."""
+    key = member_of(tx, case).key
+    rows = tx.session.exec(
+        select(CaseEvent).where(CaseEvent.case_id == case.id).order_by(col(CaseEvent.id))
+    )
+    return [(row, tx.keys.open(row.text, key) if row.text else None) for row in rows.all()]
