@@ -12,6 +12,7 @@ from monitor.learn.adapters import merge, padded, through
 from monitor.learn.encoder import Encoder, Piece, by_length
 from monitor.learn.int8 import Int8Layers
 from monitor.learn.prefilter import Prefilter
+from monitor.learn.token_head import TokenHead
 from monitor.text import pieces as pieces_of
 
 HIDDEN = 192
@@ -117,33 +118,37 @@ class Classifier(nn.Module):
     blend: Tensor
     shift: Tensor
 
-    def __init__(self, encoder: Encoder, outputs: int) -> None:
+    def __init__(self, encoder: Encoder, outputs: int, token_head: bool = False) -> None:
         super().__init__()
         self.encoder = encoder
         self.prefilter: Prefilter | None = None  # stored in a file of its own
         self.quick = QuickHead(encoder.width, outputs)
+        self.token_head = TokenHead(encoder.width, outputs) if token_head else None
         self.adapted = AdaptedHead(encoder, outputs)
         self.adapters: dict[str, Tensor] = {}  # low-rank changes, already merged into `adapted`
         # By output: the quick logit from which a piece goes on to the adapted layers.
         self.register_buffer("gate", torch.full((outputs,), torch.inf))
-        # Of meaning, spelling and the adapted layers; chosen on held-out text.
-        self.register_buffer("blend", torch.tensor([0.2, 0.45, 0.4]))
+        # The weights of meaning, spelling, the adapted layers and, if there is one, the token head.
+        self.register_buffer("blend", torch.tensor([0.2, 0.45, 0.4] + [0.0] * token_head))
         self.register_buffer("shift", torch.zeros(outputs))
         self.eval()
 
     @torch.no_grad()
     def quick_logits(self, pieces: Sequence[Piece]) -> Tensor:
         meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))
-        return (meaning + self.quick.by_spelling(ngrams(piece.text for piece in pieces))) / 2
+        logits = (meaning + self.quick.by_spelling(ngrams(piece.text for piece in pieces))) / 2
+        if self.token_head:
+            parts = (pieces[start : start + 256] for start in range(0, len(pieces), 256))
+            logits = (logits + torch.cat(list(map(self.token_head, parts)))) / 2
+        return logits
 
     def _views(self, pieces: Sequence[Piece], skim: bool) -> Tensor:
         """A close look. Spelling goes phrase by phrase here, so that other words dilute nothing."""
         phrases = [_phrases(piece.text) for piece in pieces]
         spelling = self.quick.by_spelling(ngrams(phrase for some in phrases for phrase in some))
         meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))
-        return torch.stack(
-            [meaning, highest(spelling, phrases), self.adapted(pieces, skim).cpu()], -1
-        )
+        views = [meaning, highest(spelling, phrases), self.adapted(pieces, skim).cpu()]
+        return torch.stack([*views, self.token_head(pieces)] if self.token_head else views, -1)
 
     @torch.no_grad()
     def _judged(self, pieces: Sequence[Piece], skim: bool) -> tuple[Tensor, list[int]]:

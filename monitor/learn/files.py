@@ -53,7 +53,8 @@ class ModelFile:
         return encoder
 
     def classifier(self, backbones: Backbones, outputs: int) -> Classifier:
-        model = Classifier(self.encoder(backbones), outputs)
+        token_head = bool(under("token_head.", self.tensors))
+        model = Classifier(self.encoder(backbones), outputs, token_head)
         with self.fitting():
             model.restore(self.tensors)
         return model

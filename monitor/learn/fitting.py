@@ -14,6 +14,7 @@ from monitor.learn.adapters import extract, inject, through_packed
 from monitor.learn.classifier import AdaptedHead, Classifier, highest, ngrams
 from monitor.learn.encoder import Encoder, Piece
 from monitor.learn.supervised import training_device
+from monitor.learn.token_head import TokenHead
 
 UNKNOWN = math.nan  # a target that the example says nothing about
 PROBE_PENALTY = 2e-3
@@ -105,6 +106,22 @@ def fit_quick(model: Classifier, data: Sequence[Example], epochs: int, rng: rand
 
     head.train()
     descend(optimiser, steps, loss, lambda _: None)
+    head.eval()
+
+
+def fit_token_head(
+    head: TokenHead, data: Sequence[Example], epochs: int, rng: random.Random, bfloat16: bool
+) -> None:
+    order = [example for _ in range(epochs) for example in rng.sample(list(data), len(data))]
+    steps = [order[start : start + 128] for start in range(0, len(order), 128)]
+
+    def loss(batch: list[Example]) -> Tensor:
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            logits = head([piece for example in batch for piece in example.pieces])
+        return _loss(logits.float(), batch)
+
+    head.train()
+    descend(torch.optim.AdamW(head.parameters(), 2e-3, weight_decay=0.05), steps, loss, lambda _: None)
     head.eval()
 
 

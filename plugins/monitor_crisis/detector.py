@@ -36,7 +36,7 @@ class Crisis(Detector):
         self._digest = file.digest
         self._classifier = file.classifier(backbones, outputs=1)
         # A model that never learned from replies would take the asker's words for the member's.
-        self._reads_replies = file.about.get("replies", False)
+        self._reply_shift: float | None = file.about.get("reply_shift")
         if self.settings.prefilter and (prefilter := load_prefilter(folder)):
             self._classifier.prefilter = prefilter.prefilter(backbones)
             self._digest += prefilter.digest
@@ -48,13 +48,14 @@ class Crisis(Detector):
         return self._readings([passages(text) for text in texts])
 
     def read_replies(self, replies: Sequence[Reply]) -> Sequence[Reading | None]:
-        if not self._reads_replies:
+        if self._reply_shift is None:
             return [None] * len(replies)
-        return self._readings([reply_passages(reply.question, reply.answer) for reply in replies])
+        groups = [reply_passages(reply.question, reply.answer) for reply in replies]
+        return self._readings(groups, self._reply_shift)
 
-    def _readings(self, groups: Sequence[Sequence[str]]) -> list[Reading]:
+    def _readings(self, groups: Sequence[Sequence[str]], shift: float = 0.0) -> list[Reading]:
         readings = []
-        for (score,) in self._classifier.read_groups(groups).sigmoid().tolist():
+        for (score,) in (self._classifier.read_groups(groups) + shift).sigmoid().tolist():
             urgent = score >= self.settings.urgent_threshold
             readings.append(Reading(score, {"crisis": score}, urgent, label=str(int(urgent))))
         return readings

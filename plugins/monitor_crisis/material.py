@@ -34,7 +34,7 @@ _TROUBLED = (
 # Long personal posts that show no crisis: each set, and the label of those posts.
 _CONTROLS = {"depression_reddit": "0", "severity": "minimum", "datd": "0", "teens_reddit_en": "0"}
 # Tweets that people labelled: each set, and the weights of its positives and its negatives.
-_TWEETS = {"suicide_es": (3.0, 1.0), "suicide_pt": (2.5, 1.5), "suicide_id": (0.5, 0.5)}
+_TWEETS = {"suicide_es": (2.5, 1.0), "suicide_pt": (2.5, 1.5)}
 # The written lines name no method, but real people do. English has real pieces to learn that from;
 # written lines are also learned a second time with the verb that is most often used.
 _PLAINER = {
@@ -73,9 +73,16 @@ def gather(data: PublicData, rng: random.Random) -> Material:
         # Unscreened text holds a few real crises, which must not be learned as negatives.
         chat = [t for t in data.everyday(language).fit if not is_flagged(t, labels)]
         material.ordinary += _ordinary(data, language, chat, labels, rng)
+        # Forum talk about self-harm is the hardest kind to learn, so it is met twice as often.
+        self_harm = [
+            line
+            for kind in ("forum", "relapse")
+            for line in written("monitor_crisis", f"positive/{kind}.txt", [language]).fit
+        ]
         for own in material.by_round:
             own += _variations(yes, no, language, chat, rng)
             own += [Passage(*pair) for pair in reply_examples(language, chat, rng)]
+            own += _passages(self_harm, 1)
     material.labelled += _real_pieces(data, labels, rng)
     material.familiar = [passage.text for passage in material.labelled + material.ordinary]
     for language in OTHER_LANGUAGES:
@@ -129,7 +136,7 @@ def _variations(
     found = _passages((joined([rng.choice(chat), line]) for line in fragments), 0)
     for lines, target in ((yes, 1), (sorted(set(no) - set(fragments)), 0)):
         # The shorter a line, the more other words sway it.
-        drawn = rng.choices(lines, [1 / len(line.split()) for line in lines], k=2400)
+        drawn = rng.choices(lines, [1 / len(line.split()) for line in lines], k=1400)
         found += _passages((varied(line, language, chat, rng) for line in drawn), target)
     return found
 
@@ -137,8 +144,8 @@ def _variations(
 def _ordinary(
     data: PublicData, language: str, chat: list[str], labels: dict[str, str], rng: random.Random
 ) -> list[Passage]:
-    texts = chat + [joined(rng.sample(chat, rng.randint(2, 5))) for _ in range(8000)]
-    texts += [mistyped(mistyped(line, rng), rng) for line in rng.sample(chat, 4000)]
+    texts = chat + [joined(rng.sample(chat, rng.randint(2, 5))) for _ in range(6000)]
+    texts += [mistyped(mistyped(line, rng), rng) for line in rng.sample(chat, 3000)]
     # Symptoms alone are no crisis.
     for pattern in ("neutral.txt", *(f"{name}.positive.txt" for name in SYMPTOMS)):
         texts += written("monitor_phq9", pattern, [language]).fit

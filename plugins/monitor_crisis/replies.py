@@ -59,3 +59,14 @@ def reply_examples(language: str, chat: Sequence[str], rng: random.Random) -> li
         own = reply_passages(asked, " ".join(answer.split()[:ANSWER_WORDS]))
         found += [(passage, target) for passage in own if len(own) == 1]
     return found
+
+
+def ordinary_replies(
+    language: str, chat: Sequence[str], count: int, rng: random.Random
+) -> list[list[str]]:
+    """The passages of ordinary messages, each with a short answer that is drawn at random."""
+    kinds = ("yes", "no", "me_too")
+    stock = [a for kind in kinds for a in written("monitor_crisis", f"reply/{kind}.txt", [language]).fit]
+    short = [text for text in chat if len(text.split()) <= ANSWER_WORDS]
+    answers = (rng.choice(stock if rng.random() < 0.3 else short) for _ in range(count))
+    return [reply_passages(rng.choice(chat), answer) for answer in answers]

@@ -1,0 +1,71 @@
+"""Sets the operating point and the prefilter's threshold, on text held out from training."""
+
+import random
+from collections.abc import Sequence
+from itertools import chain
+
+import torch
+from torch import Tensor
+
+from monitor import LANGUAGES
+from monitor.learn.classifier import Classifier, highest
+from monitor.learn.corpora import PublicData
+from monitor.learn.fitting import encode_for_training
+from monitor.learn.prefilter import Prefilter, fit_prefilter, set_threshold
+from monitor_crisis.material import Material, written_lines
+from monitor_crisis.passages import passages
+from monitor_crisis.replies import ordinary_replies
+
+# Alerts per message of held-out personal talk. It is unscreened, so some of these are real.
+BUDGETS = {"en": 2.5 / 10_000, "es": 7 / 10_000}
+REPLY_BUDGET = 3 / 10_000
+LOWEST_REPLY_CUT = -0.5  # below this logit, denials begin to alert
+LOST = 0.001  # the share of held-out urgent passages that the prefilter may stop
+# The prefilter's target for a written or labelled negative. Only the full model can tell these.
+LOOK_ALIKE = 0.1
+
+
+def _logits(model: Classifier, groups: Sequence[Sequence[str]]) -> Tensor:
+    """The highest logit of each group of passages."""
+    found = []
+    for start in range(0, len(groups), 2000):
+        some = [group or [""] for group in groups[start : start + 2000]]
+        found.append(highest(model.logits(encode_for_training(model.encoder, [*chain(*some)])), some))
+    return torch.cat(found)[:, 0]
+
+
+def calibrate(model: Classifier, data: PublicData, rng: random.Random) -> float:
+    """Move a score of 0.5 to where both languages keep their budget.
+
+    Replies get an operating point of their own. The result is what to add to their logits.
+    """
+    model.shift[:] = 0
+    cuts, replies = {}, []
+    for language, budget in BUDGETS.items():
+        talk = data.everyday(language).tune
+        cuts[language] = float(_logits(model, list(map(passages, talk))).quantile(1 - budget))
+        replies += ordinary_replies(language, talk, 3000, rng)
+    reply_cut = max(float(_logits(model, replies).quantile(1 - REPLY_BUDGET)), LOWEST_REPLY_CUT)
+    print(f"the lowest logits that keep the budgets: {cuts}, and {reply_cut} for replies")
+    model.shift[:] = -max(cuts.values())
+    return max(cuts.values()) - reply_cut
+
+
+def calibrated_prefilter(
+    model: Classifier, material: Material, data: PublicData, rng: random.Random
+) -> Prefilter:
+    """A prefilter that passes nearly all that the full model finds urgent."""
+    labelled = [*material.labelled, *chain(*material.by_round)]
+    texts = [passage.text for passage in labelled + material.ordinary]
+    targets = [max(p.target, LOOK_ALIKE) for p in labelled] + [0.0] * len(material.ordinary)
+    prefilter = Prefilter(model.encoder)
+    prefilter.learn_vocabulary(material.familiar)
+    fit_prefilter(prefilter, texts, targets, rng)
+
+    held = [line for language in LANGUAGES for line in written_lines(language)[0].tune]
+    for name in ("suicide_es", "suicide_pt", "cssrs", "teens_reddit_en"):
+        held += [text for text, _ in data.labelled(name).tune]
+    found = sorted({passage for text in held for passage in passages(text)})
+    logits = _logits(model, [[passage] for passage in found]).tolist()
+    set_threshold(prefilter, [p for p, logit in zip(found, logits, strict=True) if logit >= 0], LOST)
+    return prefilter
