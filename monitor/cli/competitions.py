@@ -2,7 +2,7 @@ import os
 import secrets
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ from monitor.cli import options
 from monitor.cli.common import ConfigOption, load, note, print_metrics
 from monitor.config.editions import DEFAULT_EDITION
 from monitor.plugin_api.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 TOKEN = "MONITOR_COMPETE_TOKEN"
 TIMEOUT_SECONDS = 120

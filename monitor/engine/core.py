@@ -120,6 +120,7 @@ class Engine:
         self._cluster = Cluster(address, self.width, backbones, health) if address else None
         self.reviews = Reviews(self._worker, self._deadline)
         self.least_lookback = 0  # for whoever wants assessments that the policy does not
+        self.applies_policy = True  # turned off by a caller that runs its own policies on each step
         self.plugins: dict[str, LoadedPlugin] = {}
         self.readers: dict[str, LoadedPlugin] = {}
         self.reviewers: dict[str, LoadedPlugin] = {}
@@ -299,12 +300,7 @@ class Engine:
         return steps
 
     def _apply_policy(self, pending: list[tuple[History, Step]]) -> None:
-        windows = [
-            Window(s.window, s.assessments, s.opinions, h.community.kind, h.community.threshold)
-            for h, s in pending
-        ]
-        decisions = self._worker.run(self._policy, "decide", windows, self._deadline())
-        for (_, step), decision in zip(pending, decisions, strict=True):
+        for (_, step), decision in zip(pending, self._policy_decisions(pending), strict=True):
             if isinstance(decision, Failure):
                 step.failures[self._policy.key] = decision.reason
             elif not all(entry.judged for entry in step.window):
@@ -312,6 +308,15 @@ class Engine:
             if urgent := step.urgent:
                 score = max(urgent.score, step.risk)
                 step.decision = Decision(Level.URGENT, score, urgent.messages, urgent.indicators)
+
+    def _policy_decisions(self, pending: list[tuple[History, Step]]) -> list[Decision | Failure]:
+        if not self.applies_policy:
+            return [Decision(Level.NONE, 0.0)] * len(pending)
+        windows = [
+            Window(s.window, s.assessments, s.opinions, h.community.kind, h.community.threshold)
+            for h, s in pending
+        ]
+        return self._worker.run(self._policy, "decide", windows, self._deadline())
 
     @property
     def _lookback(self) -> int:

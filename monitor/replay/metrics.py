@@ -18,15 +18,26 @@ SOFT_TOPS = (5, 10, 20, 30)
 
 def measure(predictions: Mapping[str, Prediction], gold: Gold, edition: Edition) -> Metrics:
     """All that both the calls and the gold allow. Users are joined by name, which settles ties."""
+    return alert_metrics(predictions, gold, edition) | task_metrics(predictions, gold, edition)
+
+
+def alert_metrics(predictions: Mapping[str, Prediction], gold: Gold, edition: Edition) -> Metrics:
+    """The metrics that depend only on who was alerted, and when."""
     users = sorted(gold.shares)
+    truth, once = np.array([gold.at_risk[user] for user in users]), np.ones((1, len(users)))
+    return _numbers(of_alerts([predictions[user] for user in users], truth, edition, once))
+
+
+def task_metrics(predictions: Mapping[str, Prediction], gold: Gold, edition: Edition) -> Metrics:
+    """The metrics for classes, soft labels and rankings, where the predictions have them."""
+    users = sorted(gold.shares)  # sorting by name breaks ties in a ranking
     own, once = [predictions[user] for user in users], np.ones((1, len(users)))
     truth, shares = (np.array([by[user] for user in users]) for by in (gold.at_risk, gold.shares))
-    found = of_alerts(own, truth, edition, once)
+    metrics: Metrics = {}
     keys = list(map(class_key, gold.classes))
     if gold.kind == "classes" and all(prediction.label for prediction in own):
         labels = np.array([class_key(prediction.label or "") for prediction in own])
-        found |= _of_classes(np.array(keys)[shares.argmax(1)], labels, once)
-    metrics = {name: _number(values[0]) for name, values in found.items()}
+        metrics |= _numbers(_of_classes(np.array(keys)[shares.argmax(1)], labels, once))
     if gold.kind == "soft" and all(prediction.estimate is not None for prediction in own):
         metrics |= _of_shares(
             shares[:, 1:], np.array([[prediction.estimate] for prediction in own])
@@ -147,5 +158,6 @@ def _of_ranking(truth: Flags, scores: Array) -> Metrics:
     }
 
 
-def _number(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
+def _numbers(results: Mapping[str, Array]) -> Metrics:
+    """Take each metric's first value, with None for NaN."""
+    return {name: None if np.isnan(row[0]) else float(row[0]) for name, row in results.items()}

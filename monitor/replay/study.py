@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from monitor.replay.corpus import Corpus, load_corpus
 from monitor.replay.decisions import decision_rows, write_decisions
 from monitor.replay.intervals import lines_of
 from monitor.replay.manifest import manifest_of, write_json
-from monitor.replay.metrics import Metrics, measure, trivial_predictions
+from monitor.replay.metrics import Metrics, alert_metrics, task_metrics, trivial_predictions
 from monitor.replay.predictions import Prediction, classes_given, gives, prediction_of
 from monitor.replay.report import write_report
 from monitor.replay.systems import System, systems_of
@@ -45,7 +46,17 @@ class Study:
     @property
     def metrics(self) -> Metrics:
         """Empty without gold labels."""
-        return measure(self.predictions, self.corpus.gold, self.edition) if self.corpus.gold else {}
+        return self._alert_metrics | self._task_metrics
+
+    @cached_property
+    def _alert_metrics(self) -> Metrics:
+        gold = self.corpus.gold
+        return alert_metrics(self.predictions, gold, self.edition) if gold else {}
+
+    @cached_property
+    def _task_metrics(self) -> Metrics:
+        gold = self.corpus.gold
+        return task_metrics(self.predictions, gold, self.edition) if gold else {}
 
     @property
     def decisions(self) -> list[dict[str, object]]:
@@ -59,17 +70,15 @@ class Study:
         write_json(out / "run.json", self.record)
         gold, lines, further = self.corpus.gold, [], {}
         if gold:
-            write_json(out / "metrics.json", metrics := self.metrics)
+            write_json(out / "metrics.json", self.metrics)
             predictions = {self.name: self.predictions} | trivial_predictions(
                 list(self.predictions)
             )
             lines = lines_of(predictions, gold.at_risk, self.edition, self.record["seed"])
-            alerts = measure(
-                {u: Prediction(c.alert, c.at_message) for u, c in self.predictions.items()},
-                gold,
-                self.edition,
-            )
-            further = {name: v for name, v in metrics.items() if (name, v) not in alerts.items()}
+            alerts = self._alert_metrics
+            further = {
+                name: v for name, v in self.metrics.items() if (name, v) not in alerts.items()
+            }
         notes = [f"Incomplete: {cause} ({n:,} messages)" for cause, n in self.failures.items()]
         systems = {self.name: self.outcomes}
         write_report(

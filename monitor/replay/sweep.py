@@ -51,7 +51,11 @@ def sweep(
     engine.least_lookback = max(one.lookback for one in passes)
     run = Run(engine, systems[0].community, cache)
     run.on_step = partial(_decide, passes, systems[0])
-    fail_on(run.feed_all(users, progress).failures)
+    engine.applies_policy = False  # `_decide` runs every policy, including the engine's own
+    try:
+        fail_on(run.feed_all(users, progress).failures)
+    finally:
+        engine.applies_policy = True
     for one in passes:
         own = {user: _with_risks(base, one.risks[user]) for user, base in run.by_user.items()}
         for name, threshold in one.thresholds.items():
@@ -68,10 +72,11 @@ def _passes(systems: Sequence[System]) -> list[_Pass]:
         cls = system.registry.policies[system.config.engine.policy]
         settings = system.config.settings_for(cls)
         key = cls.name, settings.model_dump_json(exclude={"threshold"} if cls.cuts_risk else None)
-        policy = cls(settings)
+        if key not in passes:
+            policy = cls(settings)
+            passes[key] = _Pass(policy, policy.lookback)
         own = system.community.threshold or dict(settings).get("threshold")
-        one = passes.setdefault(key, _Pass(policy, policy.lookback))
-        one.thresholds[system.name] = own if cls.cuts_risk else None
+        passes[key].thresholds[system.name] = own if cls.cuts_risk else None
     return list(passes.values())
 
 

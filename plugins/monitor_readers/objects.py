@@ -11,6 +11,7 @@ from monitor.files.plain import message_rows
 from monitor.files.replies import ID_COLUMNS, REPLY_COLUMN
 from monitor.files.table import Record, column_name, renamed
 from monitor_readers.parsing import MAX_LINE_BYTES, files_in, head, parsed, whole
+from monitor_readers.reddit import reply_fields
 
 FIELDS = ("user", "time", "text")
 
@@ -40,6 +41,12 @@ def _record(item: Any, path: Path, number: int, unit: str, user: str = "") -> Re
             record.cells[name] = str(value)
     record.cells["text"] = "\n".join(record.cells.get(name, "") for name in ("title", "text"))
     return record
+
+
+def _has_reddit_links(items: list[dict[str, Any]]) -> bool:
+    """Whether the items name their parents in Reddit's way, and have no `reply_to` of their own."""
+    linked = any(str(item.get("parent_id")).startswith(("t1_", "t3_")) for item in items)
+    return linked and not any(REPLY_COLUMN in map(column_name, item) for item in items)
 
 
 class JsonLines(Reader):
@@ -75,7 +82,7 @@ class MentalRiskEs(Reader):
         return "".join(head(path)[:200].split()).startswith(("[{", "[]"))
 
     def read(self, path: Path) -> Iterator[Row]:
-        records, seen = [], set()
+        records, kept_items, seen = [], [], set()
         for file in self._files(path) if path.is_dir() else [path]:
             if not isinstance(items := parsed(whole(file), file), list):
                 raise InputError(f"{file}: not a list of messages")
@@ -89,7 +96,12 @@ class MentalRiskEs(Reader):
                 else:
                     seen.add(key)
                     records.append(record)
-        return message_rows(lambda: records)
+                    kept_items.append(item)
+        rows = message_rows(lambda: records)
+        if not _has_reddit_links(kept_items):
+            return rows
+        pairs = zip(rows, kept_items, strict=True)
+        return (Row(row.user, row.time, row.text, *reply_fields(item)) for row, item in pairs)
 
     def _files(self, folder: Path) -> list[Path]:
         return files_in(folder, "data/*", ".json") or files_in(folder, "*", ".json")

@@ -77,23 +77,35 @@ def _row(item: dict[str, Any], subreddits: set[str]) -> Row | str:
         return "in other subreddits"
     author = item.get("author") or ""
     parts = [item["body"]] if "body" in item else [item["title"], item.get("selftext")]
-    # What a writer took back stays out, title and all.
-    if (
-        author in _GONE
-        or (item.get("_meta") or {}).get("was_deleted_later")
-        or parts[-1] in _GONE[:2]
-    ):
+    if _is_deleted(item):  # the title of a deleted post is left out too
         return "deleted or removed"
     if author == "AutoModerator":
         return "by AutoModerator"
     text = html.unescape("\n".join(filter(None, parts))).strip()
+    return Row(sys.intern(author), _time(item["created_utc"]), text, *reply_fields(item))
+
+
+def _is_deleted(item: dict[str, Any]) -> bool:
+    meta = item.get("_meta")
+    return (
+        (item.get("author") or "") in _GONE
+        or (isinstance(meta, dict) and bool(meta.get("was_deleted_later")))
+        or item.get("body", item.get("selftext")) in _GONE[:2]
+    )
+
+
+def reply_fields(item: dict[str, Any]) -> tuple[str | None, str | None, datetime | None]:
+    """Return a Reddit item's id, its parent's id, and the time of its last edit.
+
+    A deleted item gets no id, so that it is never used as a question.
+    """
     name = item.get("name") or ("id" in item and f"t{1 if 'body' in item else 3}_{item['id']}")
     try:
         edited = _time(item["edited"]) if item.get("edited") else None
     except InputError:  # old dumps say only `true`, so nobody knows which text a reply answered
         name = edited = None
     own, parent = (str(value) if value else None for value in (name, item.get("parent_id")))
-    return Row(sys.intern(author), _time(item["created_utc"]), text, own, parent, edited)
+    return None if _is_deleted(item) else own, parent, edited
 
 
 def _time(value: object) -> datetime | None:

@@ -95,3 +95,19 @@ def test_a_reddit_dump_links_comments_to_their_parents(tmp_path):
     )
     assert questions(path) == {"1": "post", "2": "comment"}
     assert loaded(path).skipped == {}
+
+
+def test_reddit_items_in_a_json_list_keep_their_reply_links(tmp_path):
+    def reply(body, parent):
+        return {"author": "ben", "body": body, "parent_id": parent, "created_utc": 1577872900}
+
+    parents = [
+        {"id": "a", "title": "post", "selftext": "", "edited": False},
+        {"id": "a", "body": "comment", "parent_id": "t3_a"},
+        {"name": "t1_b", "body": "edited later", "edited": 1577872999},
+        {"name": "t1_c", "body": "[removed]"},
+    ]
+    items = [{"author": "ana", "created_utc": 1577872800} | parent for parent in parents]
+    items += map(reply, "1234", ("t3_a", "t1_a", "t1_b", "t1_c"))
+    path = saved(tmp_path / "items.json", json.dumps(items))
+    assert questions(path) == {"1": "post", "2": "comment"}
