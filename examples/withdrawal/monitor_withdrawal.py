@@ -1,3 +1,5 @@
+"""An example of a detector plugin. docs/plugins.md explains how to write one."""
+
 from collections.abc import Callable, Sequence
 
 from monitor import Assessment, Detector, Reading, Settings, hookimpl, normalise

@@ -1,4 +1,4 @@
-"""The `monitor` command. Each command imports what it needs when it runs, so help is quick."""
+"""The `monitor` command. Commands import heavy modules only when they run, to keep --help fast."""
 
 import os
 import sys
@@ -30,12 +30,15 @@ from monitor.plugin_api.registry import Registry
 
 
 def build(registry: Registry) -> typer.Typer:
+    """Build the Typer application, including the commands that plugins add."""
     app = typer.Typer(
         help="Tells moderators early when a consenting member shows signs of depression or crisis.",
         no_args_is_help=True,
         add_completion=False,
-        rich_markup_mode=None,  # its formatting takes longer to import than all the rest
-        pretty_exceptions_enable=False,  # they would print local variables: messages and tokens
+        # Rich's formatting takes longer to import than everything else together.
+        rich_markup_mode=None,
+        # These tracebacks would print local variables, including messages and tokens.
+        pretty_exceptions_enable=False,
         context_settings={"obj": registry},
     )
     for command in (

@@ -7,10 +7,10 @@ from monitor.cli.common import ConfigOption, load
 
 def cache(
     context: typer.Context,
-    purge: Annotated[bool, typer.Option("--purge", help="Delete it.")] = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Delete the cache.")] = False,
     config: ConfigOption = None,
 ) -> None:
-    """Say where replay keeps its readings, or delete them."""
+    """Show the location and size of replay's cache, or delete it."""
     from monitor.replay.cache import cache_file
 
     file = cache_file(load(context, config)[0])

@@ -14,29 +14,32 @@ from monitor.plugin_api.registry import Registry
 if TYPE_CHECKING:
     from monitor.config import Config
 
-ConfigOption = Annotated[Path | None, typer.Option("--config", help="A config.toml.")]
-SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes all chance.")]
+ConfigOption = Annotated[Path | None, typer.Option("--config", help="The path of config.toml.")]
+SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Random seed.")]
 
 
 def load(context: typer.Context, file: Path | None) -> tuple["Config", Registry]:
+    """Load the config file, or the defaults if there is none, and return it with the plugins."""
     from monitor.config import Config
 
     return Config.load(file, context.obj), context.obj
 
 
 def load_own(context: typer.Context, file: Path | None) -> tuple["Config", Registry]:
-    """For commands that need a service's own config and database."""
+    """Load a service's config, which is ./config.toml by default and must exist."""
     if file is None and not Path("config.toml").exists():
         raise InputError("no config.toml here; make one with `monitor init DIR`, or pass --config")
     return load(context, file or Path("config.toml"))
 
 
 def note(text: str) -> None:
+    """Print a line to standard error."""
     print(text, file=sys.stderr, flush=True)
 
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a callback `(activity, done, total)` that shows one progress bar per activity."""
     from rich.console import Console
     from rich.progress import Progress, TaskID
 

@@ -20,10 +20,14 @@ def compare(
     policy: options.Policies = None,
     model: options.Models = None,
     retrain: Annotated[
-        list[str] | None, typer.Option(help="A detector to fit afresh for each fold.")
+        list[str] | None, typer.Option(help="A detector to retrain for each fold.")
     ] = None,
-    folds: Annotated[int, typer.Option(min=2, max=100, help="For cross-validation.")] = 5,
-    metric: Annotated[str, typer.Option(help="By which settings are chosen.")] = "macro_f1",
+    folds: Annotated[
+        int, typer.Option(min=2, max=100, help="The number of cross-validation folds.")
+    ] = 5,
+    metric: Annotated[
+        str, typer.Option(help="The metric by which settings are chosen.")
+    ] = "macro_f1",
     community: options.Community = None,
     research: options.Research = False,
     cache: options.Cache = True,
@@ -32,7 +36,7 @@ def compare(
     seed: SeedOption = 0,
     config: ConfigOption = None,
 ) -> None:
-    """Set detectors and policies side by side, with baselines and intervals."""
+    """Compare detectors and policies, with baselines and confidence intervals."""
     from monitor.replay.comparison import Comparison
     from monitor.replay.corpus import load_corpus
     from monitor.replay.folds import folds_of
@@ -41,29 +45,29 @@ def compare(
     from monitor.replay.systems import systems_of
 
     settings, registry = load(context, config)
-    models, constants = options.models_of(model), settings.edition(edition)
-    if metric not in shown_metrics(constants):
-        raise InputError(f"--metric must be one of {', '.join(shown_metrics(constants))}")
+    models, rules = options.models_of(model), settings.edition(edition)
+    if metric not in shown_metrics(rules):
+        raise InputError(f"--metric must be one of {', '.join(shown_metrics(rules))}")
     systems = systems_of(
         settings, registry, detector or (), policy or (), models, community, research
     )
-    corpus = load_corpus(messages, settings, registry, gold, constants, gold_column, mildest)
+    corpus = load_corpus(messages, settings, registry, gold, rules, gold_column, mildest)
     assert corpus.gold
-    parts = folds_of(corpus.gold.at_risk, folds, seed)
+    user_folds = folds_of(corpus.gold.at_risk, folds, seed)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     with progress_bars() as progress:
-        found = Comparison(
-            corpus.users, corpus.gold, constants, parts, metric, cache, seed, progress
+        comparison = Comparison(
+            corpus.users, corpus.gold, rules, user_folds, metric, cache, seed, progress
         )
-        found.run(systems, retrain or ())
+        comparison.run(systems, retrain or ())
     method = {
-        "folds": len(parts),
+        "folds": len(user_folds),
         "metric": metric,
         "retrained": retrain or [],
-        "chosen": found.chosen,
+        "chosen": comparison.chosen,
     }
-    record = manifest_of(corpus, systems, found.weights, constants, seed, **method)
-    lines = found.save(out, record, show_text)
+    manifest = manifest_of(corpus, systems, comparison.weights, rules, seed, **method)
+    lines = comparison.save(out, manifest, show_text)
     rows = [
         (
             line.name,

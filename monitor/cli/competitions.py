@@ -11,22 +11,28 @@ from monitor.cli.common import ConfigOption, load, note, print_metrics
 from monitor.config.editions import DEFAULT_EDITION
 from monitor.plugin_api.errors import InputError
 
-TOKEN = "MONITOR_COMPETE_TOKEN"
+TOKEN_VARIABLE = "MONITOR_COMPETE_TOKEN"
 TIMEOUT_SECONDS = 120
 
 
 def compete(
     context: typer.Context,
-    server: Annotated[str, typer.Argument(help="The organisers' address.")],
-    out: Annotated[Path, typer.Option(help="For the rounds and results. A run there is resumed.")],
+    server: Annotated[str, typer.Argument(help="The URL of the organisers' server.")],
+    out: Annotated[
+        Path, typer.Option(help="The folder for rounds and results. An unfinished run is resumed.")
+    ],
     edition: options.Edition = DEFAULT_EDITION,
-    subtask: Annotated[list[str] | None, typer.Option(help="By default, the first.")] = None,
-    trial: Annotated[bool, typer.Option("--trial", help="Use the trial addresses.")] = False,
+    subtask: Annotated[
+        list[str] | None, typer.Option(help="A subtask to answer. By default, the first.")
+    ] = None,
+    trial: Annotated[bool, typer.Option("--trial", help="Use the organisers' trial URLs.")] = False,
     detector: options.Detectors = None,
     policy: options.Policies = None,
     model: options.Models = None,
     research: options.Research = False,
-    country: Annotated[str | None, typer.Option(help="For CodeCarbon, such as ESP.")] = None,
+    country: Annotated[
+        str | None, typer.Option(help="Your country code for CodeCarbon, such as ESP.")
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """Take part in a shared task, with a run for each detector and policy."""
@@ -43,22 +49,24 @@ def compete(
     rules, models = settings.edition(edition), options.models_of(model)
     systems = systems_of(settings, registry, detector or (), policy or (), models, None, research)
     subtasks = list(dict.fromkeys(subtask or list(rules.subtasks)[:1]))
-    token = os.environ.get(TOKEN, "").strip()
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
     for wrong, cause in (
-        (not token, f"put your team's token in {TOKEN}"),
+        (not token, f"put your team's token in {TOKEN_VARIABLE}"),
         (not server.startswith(("http://", "https://")), "the address must start with http"),
         (set(subtasks) - rules.subtasks.keys(), f"the subtasks are {', '.join(rules.subtasks)}"),
         (
             len(systems) > rules.runs,
-            f"that makes {len(systems)} runs; {edition} takes {rules.runs}",
+            f"these options make {len(systems)} runs, but {edition} allows {rules.runs}",
         ),
         (trial and "{trial}" not in rules.read, f"{edition} has no trial addresses"),
     ):
         if wrong:
             raise InputError(cause)
-    game = {"address": server, "edition": rules.model_dump(mode="json"), "trial": trial}
+    identity = {"address": server, "edition": rules.model_dump(mode="json"), "trial": trial}
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    journal = Journal(out, game | {"subtasks": subtasks, "runs": [s.settings() for s in systems]})
+    journal = Journal(
+        out, identity | {"subtasks": subtasks, "runs": [s.settings() for s in systems]}
+    )
     detailed = research or any(rules.subtasks[one] != "alert" for one in subtasks)
     with ExitStack() as stack:
         measured = rules.protocol == "mentalriskes"
@@ -68,11 +76,13 @@ def compete(
             note(f"run {number}: {system.name}")
             engine = stack.enter_context(system.engine())
             engine.least_lookback = int(detailed)
-            runs.append(Run(engine, system.community))  # a cache would hide the cost
-        # From 2024 a round waits for three runs, so the last stands in for any that are missing.
-        every = runs + runs[-1:] * (rules.runs - len(runs)) * (measured and rules.waits)
+            runs.append(Run(engine, system.community))  # no cache, so that the energy use is real
+        # From 2024, a round waits for three runs, so the last run is repeated for any missing ones.
+        submitted_runs = runs + runs[-1:] * (rules.runs - len(runs)) * (measured and rules.waits)
         http = stack.enter_context(httpx.Client(base_url=server, timeout=TIMEOUT_SECONDS))
-        client = Client(http, token, trial, rules, subtasks, every, journal, emissions, note)
+        client = Client(
+            http, token, trial, rules, subtasks, submitted_runs, journal, emissions, note
+        )
         client.play()
     if not journal.round:
         raise InputError("the server has no round left for this token")
@@ -89,11 +99,13 @@ def serve_rounds(
     gold_column: options.GoldColumn = None,
     mildest: options.Mildest = None,
     edition: options.Edition = DEFAULT_EDITION,
-    runs: Annotated[int | None, typer.Option(min=1, help="By default 3, and for eRisk 1.")] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback.")] = 8000,
+    runs: Annotated[
+        int | None, typer.Option(min=1, help="Runs per round. By default 3, or 1 for eRisk.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1.")] = 8000,
     config: ConfigOption = None,
 ) -> None:
-    """Play the organisers: serve a labelled corpus round by round, and score the answers."""
+    """Act as the organisers: serve a corpus round by round, and score the answers."""
     import asyncio
     from functools import partial
 
@@ -108,11 +120,13 @@ def serve_rounds(
     rules = settings.edition(edition)
     corpus = load_corpus(messages, settings, registry, gold, rules, gold_column, mildest)
     assert corpus.gold
-    own, theirs = (set(map(class_key, names)) for names in (corpus.gold.classes, rules.labels))
-    if len(own) > 2 and theirs and own != theirs:
+    gold_classes, edition_classes = (
+        set(map(class_key, names)) for names in (corpus.gold.classes, rules.labels)
+    )
+    if len(gold_classes) > 2 and edition_classes and gold_classes != edition_classes:
         raise InputError(f"{gold} has other classes than {edition}; add an edition with its labels")
     count = runs or (1 if rules.protocol == "erisk" else rules.runs)
-    given = os.environ.get(TOKEN, "").strip()
+    given = os.environ.get(TOKEN_VARIABLE, "").strip()
     token = given or secrets.token_urlsafe(16)
 
     new_coordinator = partial(RoundCoordinator, corpus.users, corpus.gold, rules, count)
@@ -124,7 +138,7 @@ def serve_rounds(
         app = application(rules, token, new_coordinator, finished)
         async with listening(app, "127.0.0.1", port) as address:
             print(f"Serving {edition} at {address}", flush=True)
-            print(f"The token is {f'in {TOKEN}' if given else token}", flush=True)
+            print(f"The token is {f'in {TOKEN_VARIABLE}' if given else token}", flush=True)
             await asyncio.Event().wait()
 
     run_until_stopped(serve())

@@ -10,7 +10,7 @@ from monitor.plugin_api.errors import InputError
 
 def init(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the new service.")],
     config: ConfigOption = None,
 ) -> None:
     """Write DIR/config.toml and a key. With --config, start from a copy of that file."""
@@ -26,5 +26,5 @@ def init(
     write_key_file(key)
     file.write_bytes((config or files("monitor.config") / "config.toml").read_bytes())
     print(f"Wrote {file} and {key}.")
-    print("Back the key up apart from the database: without it, nothing stored can be read.")
+    print("Back up the key separately from the database. Without it, the data cannot be read.")
     print(f"Start with: monitor run --config {file}")

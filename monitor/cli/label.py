@@ -1,3 +1,5 @@
+"""The `monitor label` commands, which add labels to a researcher's own file."""
+
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 from pathlib import Path
@@ -21,21 +23,36 @@ if TYPE_CHECKING:
     from monitor.learn.encoder import Encoder, Piece
     from monitor.learn.labelling.weak import Lexicon
 
-app = typer.Typer(help="Get labels for a file of your own.", no_args_is_help=True)
+app = typer.Typer(help="Add labels to a file of your own.", no_args_is_help=True)
 
 SOURCE = "labelled_by"
-THRESHOLD = 0.35  # of those tried, the best by micro-F1 on model-labelled training posts
-WIDEN = 5  # as in the paper
+THRESHOLD = 0.35  # the best value tried, by micro-F1 on model-labelled training posts
+WIDEN = 5  # the number of WordNet words to add, as in the attention paper
 
 File = Annotated[Path, typer.Argument(help="A table with a `text` column. It is never changed.")]
-Out = Annotated[Path, typer.Option(help="Its copy with the labels. If it exists, work resumes.")]
-TaskOption = Annotated[str, typer.Option(help="symptoms, datd, or classes such as none,mild.")]
-Column = Annotated[str, typer.Option(help="For the answers, unless the task is symptoms.")]
-Batch = Annotated[int, typer.Option(min=1, help="Rows between two fits.")]
-Seeds = Annotated[Path | None, typer.Option(help="A table `indicator,term`.")]
-Widen = Annotated[int, typer.Option(min=0, help="Words from WordNet for each indicator.")]
-WordNetOption = Annotated[Path | None, typer.Option(help="The folder with index.noun.")]
-Threshold = Annotated[float, typer.Option(min=0, max=1, help="The cosine that makes a 1.")]
+Out = Annotated[
+    Path, typer.Option(help="The labelled copy. If it exists, labelling resumes there.")
+]
+TaskOption = Annotated[
+    str, typer.Option(help="What to label: symptoms, datd, or classes such as none,mild.")
+]
+Column = Annotated[
+    str, typer.Option(help="The column for the answers. The symptoms task does not use it.")
+]
+Batch = Annotated[int, typer.Option(min=1, help="The number of rows to label before each refit.")]
+Seeds = Annotated[
+    Path | None,
+    typer.Option(help="Your own seed terms, in a table with the columns indicator and term."),
+]
+Widen = Annotated[
+    int, typer.Option(min=0, help="The number of WordNet words to add to each indicator.")
+]
+WordNetOption = Annotated[
+    Path | None, typer.Option(help="WordNet's folder, which holds index.noun.")
+]
+Threshold = Annotated[
+    float, typer.Option(min=0, max=1, help="The lowest cosine similarity that is labelled 1.")
+]
 
 
 @app.command()
@@ -54,11 +71,11 @@ def weak(
     encoder = _encoder(context, config)
     lexicon, rows = _lexicon(encoder, seeds, widen, wordnet), sheet.lacking(SOURCE)
     with sheet:
-        for row, pieces in zip(rows, _read(encoder, [sheet.texts[n] for n in rows]), strict=True):
+        for row, pieces in zip(rows, _encode(encoder, [sheet.texts[n] for n in rows]), strict=True):
             sheet.fill(row, lexicon.labels(pieces, threshold) | {SOURCE: "similarity"})
     counts = [(name, f"{sum(row[name] == '1' for row in sheet.rows):,}") for name in INDICATORS]
     print_table(("indicator", "rows"), counts)
-    _sum_up(sheet, SOURCE, out)
+    _print_summary(sheet, SOURCE, out)
 
 
 @app.command()
@@ -72,11 +89,11 @@ def ask(
 ) -> None:
     """Label every row yourself, in order. Give each person a column of their own."""
     load(context, config)
-    wanted = task_named(task, _own_column(column))
+    wanted = task_named(task, _checked_column(column))
     extra = {SOURCE: "person"} if isinstance(wanted, Indicators) else {}
     with Sheet(file, out, (*wanted.columns, *extra)) as sheet:
         prompts.ask(sheet, wanted, iter(sheet.lacking(wanted.columns[0])), extra)
-    _sum_up(sheet, wanted.columns[0], out)
+    _print_summary(sheet, wanted.columns[0], out)
 
 
 @app.command()
@@ -87,9 +104,9 @@ def active(
     task: TaskOption = "symptoms",
     column: Column = "label",
     unattended: Annotated[
-        bool, typer.Option("--unattended", help="The similarity labels answer.")
+        bool, typer.Option("--unattended", help="Use similarity labels instead of asking you.")
     ] = False,
-    rows: Annotated[int, typer.Option(min=1, help="Stop when this many have a label.")] = 500,
+    rows: Annotated[int, typer.Option(min=1, help="Stop when this many rows have a label.")] = 500,
     batch: Batch = 10,
     seeds: Seeds = None,
     widen: Widen = WIDEN,
@@ -98,18 +115,18 @@ def active(
     seed: SeedOption = 0,
     config: ConfigOption = None,
 ) -> None:
-    """Label the rows that a model is least sure of. It is refitted after each batch."""
+    """Label the rows that a model is least sure of, refitting it after each batch."""
     from monitor.learn.labelling.active import Learner, features
 
-    wanted = task_named(task, _own_column(column))
+    wanted = task_named(task, _checked_column(column))
     if unattended and not isinstance(wanted, Indicators):
-        raise InputError("--unattended has answers only for --task symptoms")
+        raise InputError("--unattended works only with --task symptoms")
     sheet, encoder = Sheet(file, out, (*wanted.columns, SOURCE)), _encoder(context, config)
     lexicon = _lexicon(encoder, seeds, widen, wordnet) if unattended else None
-    found, similar = [], []
-    for pieces in _read(encoder, sheet.texts):
+    found, weak_labels = [], []
+    for pieces in _encode(encoder, sheet.texts):
         found.append(features(pieces))
-        similar.append(lexicon.labels(pieces, threshold) if lexicon else {})
+        weak_labels.append(lexicon.labels(pieces, threshold) if lexicon else {})
 
     def answers() -> dict[int, list[str]]:
         cells = ([row[name].casefold() for name in wanted.columns] for row in sheet.rows)
@@ -120,22 +137,26 @@ def active(
         if not unattended:
             prompts.ask(sheet, wanted, offers, {SOURCE: "person"})
         for row in offers if unattended else ():
-            sheet.fill(row, similar[row] | {SOURCE: "similarity"})
-    _sum_up(sheet, wanted.columns[0], out)
+            sheet.fill(row, weak_labels[row] | {SOURCE: "similarity"})
+    _print_summary(sheet, wanted.columns[0], out)
 
 
 @app.command()
 def curve(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="Posts `text,label`, whose labels answer.")],
-    out: Annotated[Path, typer.Option(help="The plot, as SVG.")],
-    test: Annotated[Path | None, typer.Option(help="To measure on; else 15% of FILE.")] = None,
-    rows: Annotated[int, typer.Option(min=1, help="How far the curve goes.")] = 300,
+    file: Annotated[Path, typer.Argument(help="A labelled table with the columns text and label.")],
+    out: Annotated[Path, typer.Option(help="The SVG file for the plot.")],
+    test: Annotated[
+        Path | None, typer.Option(help="A test set. By default, 15% of FILE is held out.")
+    ] = None,
+    rows: Annotated[
+        int, typer.Option(min=1, help="The largest number of labelled rows to plot.")
+    ] = 300,
     batch: Batch = 10,
     seed: SeedOption = 0,
     config: ConfigOption = None,
 ) -> None:
-    """Plot how fast `active` learns, against rows picked at random."""
+    """Plot the learning curve of active learning against random sampling."""
     from monitor.files.labelled import read_samples
     from monitor.learn.labelling.active import features
     from monitor.learn.labelling.curve import curves, plotted
@@ -144,17 +165,18 @@ def curve(
     if out.suffix.lower() != ".svg":
         raise InputError(f"{out}: the plot is SVG, so end its name in .svg")
     samples = read_samples(file)
-    apart = read_samples(test) if test else None
-    corpus = split(samples, samples[0].labelled["label"], apart, seed)  # any class may come first
+    test_samples = read_samples(test) if test else None
+    # It does not matter which class is first.
+    corpus = split(samples, samples[0].labelled["label"], test_samples, seed)
     encoder = _encoder(context, config)
-    pool, held = (
-        Labelled(list(map(features, _read(encoder, part.texts))), part.labels)
+    pool, held_out = (
+        Labelled(list(map(features, _encode(encoder, part.texts))), part.labels)
         for part in (corpus.train, corpus.dev)
     )
     step = min(batch, rows, len(pool.labels))
     sizes = range(step, min(rows, len(pool.labels)) + 1, step)
     with progress_bars() as progress:
-        found = curves(pool, held, sizes, seed, progress)
+        found = curves(pool, held_out, sizes, seed, progress)
     out.write_text(plotted(sizes, found), "utf-8")
     means = ([f"{value:.3f}" for value in runs.mean(0)] for runs in found.values())
     print_table(("rows", *found), list(zip(map(str, sizes), *means, strict=True)))
@@ -165,11 +187,15 @@ def vote(
     context: typer.Context,
     file: File,
     out: Out,
-    expert: Annotated[str, typer.Option(help="The column with the expert's bands.")] = "expert",
-    model: Annotated[str, typer.Option(help="An entailment model.")] = "facebook/bart-large-mnli",
+    expert: Annotated[
+        str, typer.Option(help="The column with the expert's severity labels.")
+    ] = "expert",
+    model: Annotated[
+        str, typer.Option(help="The entailment model for zero-shot labels.")
+    ] = "facebook/bart-large-mnli",
     config: ConfigOption = None,
 ) -> None:
-    """Label severity by a vote. A keyword score, a zero-shot model and an expert cast it."""
+    """Label severity by a vote of a keyword score, a zero-shot model and an expert."""
     from monitor.learn.labelling.vote import Inventory, ZeroShot, band_of, decided, expert_band
 
     load(context, config)
@@ -190,18 +216,22 @@ def vote(
             )
             sheet.fill(row, dict(zip(columns, found, strict=True)))
             progress("voting", row + 1, len(experts))
-    _sum_up(sheet, "label", out)
+    _print_summary(sheet, "label", out)
 
 
 @app.command()
 def agree(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A table with a column of labels for each person.")],
-    column: Annotated[list[str], typer.Option(help="Give it for each of them.")],
-    out: Annotated[Path | None, typer.Option(help="A copy, with the majority as `label`.")] = None,
+    column: Annotated[
+        list[str], typer.Option(help="A column of labels. Repeat it for each person.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="Write a copy with the majority vote in `label`.")
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
-    """Measure how far columns of labels agree, and take their majority."""
+    """Measure the agreement between columns of labels, and take a majority vote."""
     load(context, config)
     names = list(dict.fromkeys(map(column_name, column)))
     if len(names) < 2:
@@ -226,10 +256,10 @@ def agree(
         with Sheet(file, out, ["label"], names) as sheet:
             for number, row in enumerate(rows):
                 sheet.fill(number, {"label": agreement.majority(row) or ""})
-        _sum_up(sheet, "label", out)
+        _print_summary(sheet, "label", out)
 
 
-def _own_column(column: str) -> str:
+def _checked_column(column: str) -> str:
     if column_name(column) in ("", "text", SOURCE):
         raise InputError(f"--column cannot be {column!r}")
     return column_name(column)
@@ -239,7 +269,7 @@ def _encoder(context: typer.Context, config: Path | None) -> "Encoder":
     return Backbones(load(context, config)[0].backbone_folder).get()
 
 
-def _read(encoder: "Encoder", texts: Sequence[str]) -> Iterator[list["Piece"]]:
+def _encode(encoder: "Encoder", texts: Sequence[str]) -> Iterator[list["Piece"]]:
     with progress_bars() as progress:
         for start in range(0, len(texts), 100):
             yield from encoder.encode(texts[start : start + 100])
@@ -258,6 +288,6 @@ def _lexicon(encoder: "Encoder", seeds: Path | None, widen: int, wordnet: Path |
     return Lexicon(encoder, terms)
 
 
-def _sum_up(sheet: Sheet, column: str, out: Path) -> None:
+def _print_summary(sheet: Sheet, column: str, out: Path) -> None:
     done = len(sheet.rows) - len(sheet.lacking(column))
     print(f"{done:,} of {len(sheet.rows):,} rows have a label in {out}.")

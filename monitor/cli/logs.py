@@ -1,4 +1,4 @@
-"""Logs go to standard error, and hold no text, names or tokens."""
+"""Sets up logging to standard error. Logs never hold message text, names or tokens."""
 
 import logging
 
@@ -7,13 +7,14 @@ from monitor.plugin_api.errors import describe
 
 class _RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        # Libraries quote URLs, requests and rows, so only our own words are passed on.
+        # Libraries log URLs, requests and database rows, so only our own messages are shown in
+        # full.
         ours = record.name.startswith("monitor")
-        words = record.getMessage() if ours else f"reported by {record.name}"
+        message = record.getMessage() if ours else f"reported by {record.name}"
         error = record.exc_info[1] if record.exc_info else None
         cause = f" ({describe(error)})" if error else ""
         time = self.formatTime(record, "%Y-%m-%d %H:%M:%S")
-        return f"{time} {record.levelname.lower()}: {words}{cause}"
+        return f"{time} {record.levelname.lower()}: {message}{cause}"
 
 
 def set_up_logging() -> None:
@@ -21,4 +22,5 @@ def set_up_logging() -> None:
     handler.setFormatter(_RedactingFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("monitor").setLevel(logging.INFO)
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of every late tick
+    # It logs a warning whenever a job starts late.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)

@@ -8,7 +8,10 @@ from monitor.plugin_api.errors import InputError
 
 
 def doctor(context: typer.Context, config: ConfigOption = None) -> None:
-    """Check a set-up, and say how to mend it. The service may be running."""
+    """Check an installation, and say how to fix any problems.
+
+    It is safe to run while the service is running.
+    """
     import asyncio
     import logging
 
@@ -24,7 +27,7 @@ def doctor(context: typer.Context, config: ConfigOption = None) -> None:
         return count
 
     log = logging.getLogger("monitor.plugin_api.health")
-    log.disabled = True  # each would be said twice
+    log.disabled = True  # otherwise each problem would be printed twice
     try:
         count = asyncio.run(problems())
     finally:
@@ -35,27 +38,27 @@ def doctor(context: typer.Context, config: ConfigOption = None) -> None:
 
 def backup(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A new file.")],
+    file: Annotated[Path, typer.Argument(help="The backup file to create.")],
     config: ConfigOption = None,
 ) -> None:
-    """Copy the database, still encrypted. The service may be running."""
+    """Write an encrypted backup of the database, even while the service is running."""
     from monitor.store.backup import back_up
 
     members = back_up(load_own(context, config)[0], file)
-    print(f"Wrote {file}, with {members:,} members. It opens only with the key: keep them apart.")
+    print(f"Wrote {file}, with {members:,} members. It needs the key, so store them apart.")
 
 
 def restore(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="From `monitor backup`.")],
+    file: Annotated[Path, typer.Argument(help="A file written by `monitor backup`.")],
     config: ConfigOption = None,
 ) -> None:
-    """Fill a new database from a backup."""
+    """Restore a backup into a new database."""
     from monitor.store import backup
 
     members = backup.restore(load_own(context, config)[0], file)
     print(f"Restored {members:,} members.")
-    print("Whoever has opted out since the backup is back, and so is any moderator removed since.")
+    print("Members who opted out since the backup are back, and so are moderators removed since.")
     print("Tell your communities, so that they can opt out again, and run `monitor moderators`.")
 
 
@@ -64,5 +67,5 @@ def rotate_key(context: typer.Context, config: ConfigOption = None) -> None:
     from monitor.store import key_rotation
 
     kept = key_rotation.rotate_key(load_own(context, config)[0])
-    print("The key file is new: back it up, and give it to any standby.")
+    print("The key file has been replaced. Back it up, and copy it to any standby server.")
     print(f"The old one is {kept}. Only earlier backups need it; delete it with them.")

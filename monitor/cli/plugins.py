@@ -15,7 +15,7 @@ app = typer.Typer()
 
 @app.callback(invoke_without_command=True)
 def plugins(context: typer.Context, config: ConfigOption = None) -> None:
-    """List the installed plugins, or start a new one."""
+    """List the installed plugins, or create a new one."""
     if context.invoked_subcommand:
         return
     _, registry = load(context, config)
@@ -32,7 +32,7 @@ def plugins(context: typer.Context, config: ConfigOption = None) -> None:
 @app.command()
 def new(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(help="The detector's name, and the new folder's.")],
+    name: Annotated[str, typer.Argument(help="The name of the detector and of its new folder.")],
     config: ConfigOption = None,
 ) -> None:
     """Write an installable package with a working detector and its tests."""
@@ -44,7 +44,11 @@ def new(
         raise InputError(f"a plugin named {name} is installed already")
     if folder.exists():
         raise InputError(f"{folder} already exists; nothing was changed")
-    words = {"name": name, "module": module, "title": module.title().replace("_", "") + "Detector"}
+    substitutions = {
+        "name": name,
+        "module": module,
+        "title": module.title().replace("_", "") + "Detector",
+    }
     folder.mkdir()
     for template, file in {
         "pyproject.toml": "pyproject.toml",
@@ -52,7 +56,7 @@ def new(
         "test.py": f"test_{module}.py",
     }.items():
         text = (files("monitor.cli") / "templates" / f"{template}.txt").read_text("utf-8")
-        (folder / file).write_text(Template(text).substitute(words), "utf-8")
+        (folder / file).write_text(Template(text).substitute(substitutions), "utf-8")
     print(f"Wrote {folder}. Edit {folder / f'monitor_{module}.py'}, and then:")
     print(f"  pip install -e ./{folder}\n  pytest {folder}")
     print(f"  monitor replay MESSAGES --detector {name} --policy threshold --out results")

@@ -10,29 +10,34 @@ if TYPE_CHECKING:
     from monitor.learn.labelling.sheet import Sheet
     from monitor.learn.labelling.tasks import Task
 
-KEYS = "/skip (or just Enter) passes a row, /undo goes back, /help repeats this, /quit stops."
+COMMANDS_HELP = (
+    "/skip (or just Enter) skips a row, /undo goes back, /help repeats this, /quit stops."
+)
 
 
 def ask(sheet: "Sheet", task: "Task", offers: Iterator[int], extra: dict[str, str]) -> None:
-    """Each answer is saved at once. `extra` are further cells for the rows that get one."""
-    note(f"{task.guide}\n{KEYS}")
+    """Ask about each row in `offers`, and save every answer at once.
+
+    `extra` holds additional cells to fill in for each row that gets an answer.
+    """
+    note(f"{task.guide}\n{COMMANDS_HELP}")
     done: list[int] = []
-    again: list[int] = []
-    while (row := again.pop() if again else next(offers, None)) is not None:
-        note(f"\nRow {row + 1}:\n{_harmless(sheet.texts[row])}")
-        typed = _typed(task, bool(done))
+    to_repeat: list[int] = []
+    while (row := to_repeat.pop() if to_repeat else next(offers, None)) is not None:
+        note(f"\nRow {row + 1}:\n{_without_control_characters(sheet.texts[row])}")
+        typed = _read_answer(task, bool(done))
         if typed == "/quit":
             return
         if typed == "/undo":
-            again += [row, done.pop()]
-            sheet.fill(again[-1], dict.fromkeys([*task.columns, *extra], ""))
+            to_repeat += [row, done.pop()]
+            sheet.fill(to_repeat[-1], dict.fromkeys([*task.columns, *extra], ""))
         elif cells := task.cells(typed):
             sheet.fill(row, cells | extra)
             done.append(row)
         sheet.save()
 
 
-def _typed(task: "Task", can_undo: bool) -> str:
+def _read_answer(task: "Task", can_undo: bool) -> str:
     while True:
         try:
             typed = input("> ").strip().lower()
@@ -40,9 +45,9 @@ def _typed(task: "Task", can_undo: bool) -> str:
             return "/quit"
         if task.cells(typed) or typed in ("", "/skip", "/quit") or (typed == "/undo" and can_undo):
             return typed
-        note(f"{task.guide}\n{KEYS}")
+        note(f"{task.guide}\n{COMMANDS_HELP}")
 
 
-def _harmless(text: str) -> str:
-    """A terminal would obey the escape codes in a post."""
+def _without_control_characters(text: str) -> str:
+    """Replace control characters, so that a post cannot send escape codes to the terminal."""
     return "".join(c if c == "\n" or unicodedata.category(c) != "Cc" else " " for c in text)

@@ -19,12 +19,16 @@ def replay(
     gold: Annotated[Path | None, options.GOLD] = None,
     gold_column: options.GoldColumn = None,
     mildest: options.Mildest = None,
-    detector: Annotated[list[str] | None, typer.Option(help="Repeat it for several.")] = None,
+    detector: Annotated[
+        list[str] | None, typer.Option(help="A detector to run. Repeat it for several.")
+    ] = None,
     model: options.Models = None,
-    policy: Annotated[str | None, typer.Option(help="Such as 'historic latest=2'.")] = None,
+    policy: Annotated[
+        str | None, typer.Option(help="A policy and its settings: 'historic latest=2'.")
+    ] = None,
     community: options.Community = None,
     whole_history: Annotated[
-        bool, typer.Option("--whole-history", help="Lift the window's bounds.")
+        bool, typer.Option("--whole-history", help="Remove the window's limits on count and age.")
     ] = False,
     research: options.Research = False,
     cache: options.Cache = True,
@@ -36,21 +40,22 @@ def replay(
     """Run past messages through the service's engine, and measure its decisions."""
     from monitor.replay.corpus import load_corpus
     from monitor.replay.metrics import trivial_baselines
-    from monitor.replay.study import only, studied
+    from monitor.replay.study import run_study, single_system
     from monitor.replay.systems import systems_of
 
-    # Replay keeps many small objects, and searching them for garbage took a tenth of its time.
+    # Replay keeps many small objects, and frequent garbage collection would take a tenth of its
+    # time.
     gc.set_threshold(50_000)
     settings, registry = load(context, config)
     named = ["+".join(detector)] if detector else [], [policy] if policy else []
-    models, constants = options.models_of(model), settings.edition(edition)
-    system = only(
+    models, rules = options.models_of(model), settings.edition(edition)
+    system = single_system(
         systems_of(settings, registry, *named, models, community, research, whole_history)
     )
-    corpus = load_corpus(messages, settings, registry, gold, constants, gold_column, mildest)
+    corpus = load_corpus(messages, settings, registry, gold, rules, gold_column, mildest)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     with progress_bars() as progress:
-        study = studied(system, corpus, constants, cache, show_text, seed, progress)
+        study = run_study(system, corpus, rules, cache, show_text, seed, progress)
     study.save(out)
     levels = Counter(outcome.level for outcome in study.outcomes)
     print(
@@ -58,5 +63,5 @@ def replay(
         f"{levels[Level.CONCERN]:,} concern. Results are in {out}."
     )
     if corpus.gold:
-        print_metrics({"this run": study.metrics} | trivial_baselines(corpus.gold, constants))
+        print_metrics({"this run": study.metrics} | trivial_baselines(corpus.gold, rules))
     fail_on(study.failures)

@@ -10,7 +10,8 @@ def run(
     context: typer.Context,
     config: ConfigOption = None,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Overrides the config.")
+        int | None,
+        typer.Option(min=0, max=65535, help="Use this port instead of the configured one."),
     ] = None,
 ) -> None:
     """Run the service. Without --config it uses ./config.toml."""

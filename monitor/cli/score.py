@@ -16,8 +16,8 @@ from monitor.plugin_api.results import Reading
 def score(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A table with a `text` column.")],
-    detector: Annotated[str, typer.Option(help="See `monitor plugins`.")],
-    model: Annotated[Path | None, typer.Option(help="A folder from `monitor train`.")] = None,
+    detector: Annotated[str, typer.Option(help="A detector that `monitor plugins` lists.")],
+    model: Annotated[Path | None, typer.Option(help="A model folder from `monitor train`.")] = None,
     config: ConfigOption = None,
 ) -> None:
     """Score each row on its own, and print CSV."""

@@ -7,12 +7,13 @@ from monitor.cli.common import ConfigOption, load_own
 
 def setup(
     context: typer.Context,
-    source: Annotated[str, typer.Argument(help="Such as `telegram`.")],
+    source: Annotated[str, typer.Argument(help="The platform, such as `telegram`.")],
     community: Annotated[
-        str | None, typer.Option(help="Its name; by default, the group's.")
+        str | None, typer.Option(help="The community's name. By default, the group's name.")
     ] = None,
     moderator: Annotated[
-        list[str] | None, typer.Option(help="Whom to pair for private alerts. Repeat it.")
+        list[str] | None,
+        typer.Option(help="A moderator to pair for private alerts. Repeat it for several."),
     ] = None,
     config: ConfigOption = None,
 ) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
-    """Ctrl-C and SIGTERM both shut down in order."""
+    """Run `main`. Ctrl-C and SIGTERM both cancel it, so that it shuts down cleanly."""
 
     async def stoppable() -> None:
         task = asyncio.create_task(main)

@@ -17,14 +17,17 @@ T = TypeVar("T")
 
 def invite(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(help="What they sign in with.")],
-    admin: Annotated[bool, typer.Option("--admin", help="They manage the team.")] = False,
+    name: Annotated[str, typer.Argument(help="The name that they will sign in with.")],
+    admin: Annotated[bool, typer.Option("--admin", help="Let them manage the team.")] = False,
     community: Annotated[
-        list[str] | None, typer.Option(help="Repeat it for several; an admin has all by default.")
+        list[str] | None,
+        typer.Option(
+            help="A community to moderate. Repeat it for several. Admins get all by default."
+        ),
     ] = None,
     config: ConfigOption = None,
 ) -> None:
-    """Print a one-time link with which someone chooses their password for the console."""
+    """Print a one-time link for choosing a console password."""
     from monitor.team import accounts
 
     settings, _ = load_own(context, config)
@@ -44,7 +47,9 @@ def invite(
 
 def moderators(
     context: typer.Context,
-    remove: Annotated[int | None, typer.Option(metavar="ID", help="Shut them out at once.")] = None,
+    remove: Annotated[
+        int | None, typer.Option(metavar="ID", help="Remove this moderator's access at once.")
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """List the moderators, or remove one."""
@@ -72,13 +77,13 @@ def moderators(
 
 def export(
     context: typer.Context,
-    community: str,
+    community: Annotated[str, typer.Argument(help="The community's name.")],
     user: Annotated[
-        str, typer.Argument(help="Their id there; on Reddit, their name in lower case.")
+        str, typer.Argument(help="The member's platform id. On Reddit, their name in lower case.")
     ],
     config: ConfigOption = None,
 ) -> None:
-    """Print all that is kept about one member, as JSON, for them alone."""
+    """Print everything stored about one member as JSON. Give it only to that member."""
     from monitor.members.export import export
 
     found = _in_store(load_own(context, config)[0], lambda tx: export(tx, community, user))

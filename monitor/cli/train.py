@@ -13,18 +13,27 @@ from monitor.plugin_api.readers import Histories
 
 def train(
     context: typer.Context,
-    detector: Annotated[str, typer.Argument(help="See `monitor plugins`.")],
-    data: Annotated[Path, typer.Argument(help="Messages, their folder, or posts `text,label`.")],
+    detector: Annotated[str, typer.Argument(help="A detector that `monitor plugins` lists.")],
+    data: Annotated[
+        Path, typer.Argument(help="A file or folder of messages, or a table of text and label.")
+    ],
     out: Annotated[Path, typer.Option(help="The folder for the model.")],
-    gold: Annotated[Path | None, typer.Option(help="By default, gold.csv beside DATA.")] = None,
-    dev: Annotated[Path | None, typer.Option(help="For early stopping; else 15% of DATA.")] = None,
+    gold: Annotated[
+        Path | None, typer.Option(help="The labels. By default, gold.csv next to DATA.")
+    ] = None,
+    dev: Annotated[
+        Path | None,
+        typer.Option(help="Validation data for early stopping. By default, 15% of DATA."),
+    ] = None,
     gold_column: options.GoldColumn = None,
     mildest: options.Mildest = None,
-    backbone: Annotated[str | None, typer.Option(help="Another hub name or folder.")] = None,
+    backbone: Annotated[
+        str | None, typer.Option(help="Another encoder, as a hub name or a folder.")
+    ] = None,
     seed: SeedOption = 0,
     config: ConfigOption = None,
 ) -> None:
-    """Fit a detector to labelled data."""
+    """Train a detector on labelled data."""
     from monitor.replay.corpus import load_messages
 
     settings, registry = load(context, config)

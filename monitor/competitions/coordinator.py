@@ -1,4 +1,4 @@
-"""The organisers' side: whose turn it is, and what each run has said so far."""
+"""The organisers' side of a shared task: the current round, and every run's answers so far."""
 
 from dataclasses import replace
 from typing import Any
@@ -15,21 +15,22 @@ Entry = tuple[str, int]  # a subtask and a run
 
 
 class RoundCoordinator:
+    """Hands out a corpus round by round, collects the answers, and scores them."""
+
     def __init__(self, users: Histories, gold: Gold, edition: Edition, runs: int) -> None:
         self._users, self._gold, self._edition, self._runs = users, gold, edition, runs
         self.round, self.rounds = 1, max(map(len, users.values()))
-        self._waiting: dict[
-            Entry, dict[str, Prediction]
-        ] = {}  # this round's; a later one replaces it
-        self._calls: dict[Entry, dict[str, Prediction]] = {}
-        self._answered: dict[Entry, int] = {}
+        # The answers for the current round. A second answer from a run replaces its first.
+        self._round_answers: dict[Entry, dict[str, Prediction]] = {}
+        self._predictions: dict[Entry, dict[str, Prediction]] = {}
+        self._rounds_answered: dict[Entry, int] = {}
 
     @property
     def is_over(self) -> bool:
         return self.round > self.rounds
 
     def read(self) -> list[dict[str, Any]]:
-        if self._waiting and not self._edition.waits:
+        if self._round_answers and not self._edition.waits:
             self._advance()
         return [
             protocol.message(self._edition, self.round, place, rows[self.round - 1])
@@ -46,22 +47,22 @@ class RoundCoordinator:
             self._edition, self._edition.subtasks[subtask], body, self.round
         )
         everyone = self._edition.protocol == "erisk"
-        due = {u for u, rows in self._users.items() if everyone or len(rows) >= self.round}
+        expected = {u for u, rows in self._users.items() if everyone or len(rows) >= self.round}
         for cause, users in (
-            ("lacks", due - predictions.keys()),
+            ("lacks", expected - predictions.keys()),
             ("has unknown", predictions.keys() - self._users.keys()),
         ):
             if users:
                 raise InputError(
                     f"round {self.round} {cause} users: {', '.join(map(ascii, sorted(users)[:10]))}"
                 )
-        self._waiting[subtask, run] = predictions
-        begun = {own for own, _ in (*self._waiting, *self._calls)}
-        if self._edition.waits and len(self._waiting) == len(begun) * self._runs:
+        self._round_answers[subtask, run] = predictions
+        subtasks_started = {own for own, _ in (*self._round_answers, *self._predictions)}
+        if self._edition.waits and len(self._round_answers) == len(subtasks_started) * self._runs:
             self._advance()
 
     def results(self) -> dict[str, Metrics]:
-        """Of the rounds so far."""
+        """Return each run's metrics for the rounds so far."""
         several = len(self._edition.subtasks) > 1
         return {
             f"subtask {subtask}, " * several + f"run {run}": {
@@ -70,26 +71,26 @@ class RoundCoordinator:
                     self._gold,
                     self._edition,
                 ),
-                "rounds_missed": self.round - 1 - self._answered[subtask, run],
+                "rounds_missed": self.round - 1 - self._rounds_answered[subtask, run],
             }
-            for (subtask, run), predictions in sorted(self._calls.items())
+            for (subtask, run), predictions in sorted(self._predictions.items())
         }
 
     def _advance(self) -> None:
-        for entry, said in self._waiting.items():
-            self._answered[entry] = self._answered.get(entry, 0) + 1
-            predictions = self._calls.setdefault(entry, {})
-            for user, prediction in said.items():
-                predictions[user] = self._joined(
+        for entry, answers in self._round_answers.items():
+            self._rounds_answered[entry] = self._rounds_answered.get(entry, 0) + 1
+            predictions = self._predictions.setdefault(entry, {})
+            for user, prediction in answers.items():
+                predictions[user] = self._merged(
                     predictions.get(user), prediction, len(self._users[user])
                 )
-        self._waiting = {}
+        self._round_answers = {}
         self.round += 1
 
-    def _joined(
+    def _merged(
         self, before: Prediction | None, prediction: Prediction, messages: int
     ) -> Prediction:
-        """The first alert is final, and so is its class. Estimates and ranks go on changing."""
+        """Merge in a new answer. The first alert and its class are final, unlike the scores."""
         later = [count for count in self._edition.ranked_after if count >= self.round]
         ranks = dict.fromkeys(later, prediction.estimate) if prediction.estimate is not None else {}
         prediction = replace(

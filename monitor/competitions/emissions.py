@@ -1,4 +1,4 @@
-"""CodeCarbon's figures, which MentalRiskES wants with every submission."""
+"""Measures energy use with CodeCarbon, which MentalRiskES requires with every submission."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from monitor.plugin_api.errors import InputError
 def metering(
     country: str | None, before: Mapping[str, Any]
 ) -> Iterator[Callable[[], dict[str, Any]]]:
-    """Gives a function for the totals so far, which go on from those `before` a restart."""
+    """Yield a function that returns the totals so far, added to those from `before` a restart."""
     try:
         from codecarbon import OfflineEmissionsTracker
         from codecarbon.input import DataSource
@@ -23,14 +23,16 @@ def metering(
         ) from None
     country = (country or "").upper()
     if country not in DataSource().get_global_energy_mix_data():
-        raise InputError("give --country, where this machine is, in three letters such as ESP")
+        raise InputError(
+            "pass --country with this machine's three-letter country code, such as ESP"
+        )
     latest: dict[str, Any] = {}
 
     def keep(total: Any, _: Any = None) -> None:
         latest.update(total.values)
 
     handler = SimpleNamespace(out=keep, live_out=keep, exit=lambda: None)
-    # The offline kind, since the other asks outside services where the machine is.
+    # Use the offline tracker, because the default one asks outside services for the location.
     tracker = OfflineEmissionsTracker(
         country_iso_code=country,
         output_methods=[],

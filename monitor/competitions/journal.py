@@ -1,4 +1,4 @@
-"""What a team has been sent and has answered, on disk before it is acted on."""
+"""Records a team's rounds and sent answers on disk, so that a run can resume after a crash."""
 
 import json
 from collections.abc import Iterator
@@ -12,17 +12,17 @@ from monitor.replay.manifest import write_json
 
 
 class Journal:
-    def __init__(self, folder: Path, game: dict[str, Any]) -> None:
-        """`game` is all that must be the same for a run to go on from here."""
+    def __init__(self, folder: Path, options: dict[str, Any]) -> None:
+        """Open the journal. An existing one can be resumed only with the same `options`."""
         self._rounds, self._file = folder / "rounds", folder / "state.json"
         self._rounds.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._state: dict[str, Any] = {"game": game, "round": 0, "sent": [], "emissions": {}}
+        self._state: dict[str, Any] = {"game": options, "round": 0, "sent": [], "emissions": {}}
         if self._file.exists():
             try:
                 saved = self._state | json.loads(self._file.read_text("utf-8"))
             except (ValueError, TypeError):
-                raise InputError(f"{self._file}: damaged") from None
-            if changed := [key for key in game if saved["game"].get(key) != game[key]]:
+                raise InputError(f"{self._file}: the file is damaged") from None
+            if changed := [key for key in options if saved["game"].get(key) != options[key]]:
                 raise InputError(
                     f"{folder} holds a run with other {' and '.join(changed)}; "
                     "give the same options to resume it, or another --out"

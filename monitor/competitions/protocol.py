@@ -1,4 +1,4 @@
-"""What passes between a team and the organisers' server, in either protocol."""
+"""The messages between a team and the organisers' server, for MentalRiskES and for eRisk."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from monitor.files.table import Record
 from monitor.files.times import read_time
 from monitor.plugin_api.errors import InputError, explain
 from monitor.plugin_api.readers import Histories, Row
-from monitor.replay.corpus import whole_row
+from monitor.replay.corpus import checked_row
 from monitor.replay.predictions import Prediction
 
 TOTALS = ("duration", "emissions", "cpu_energy", "gpu_energy", "ram_energy", "energy_consumed")
@@ -45,7 +45,7 @@ class _Decision(BaseModel, coerce_numbers_to_str=True):
 
 
 def message(edition: Edition, number: int, place: int, row: Row) -> dict[str, Any]:
-    """`number` is the round, from 1, and `place` the user's among all."""
+    """Build one message of a round. `number` is the round and `place` the user, both from 1."""
     own = number * 10**7 + place
     if edition.protocol == "erisk":
         date = f"{row.time:%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "+0000" if row.time else ""
@@ -56,7 +56,7 @@ def message(edition: Edition, number: int, place: int, row: Row) -> dict[str, An
 
 
 def read_round(items: Any, source: Path) -> tuple[int, Histories]:
-    """Its number, from 1, and its messages."""
+    """Parse a round, and return its number (counted from 1) and its messages."""
     try:
         messages = TypeAdapter(list[_Message]).validate_python(items)
     except ValidationError as error:
@@ -67,14 +67,14 @@ def read_round(items: Any, source: Path) -> tuple[int, Histories]:
     users: Histories = {}
     for place, one in enumerate(messages, 1):
         time = read_time(Record(source, place, {"time": one.date or ""}, "message"))
-        # NaN, which alone is unequal to itself, stands for an empty message.
+        # NaN stands for an empty message. It is the only value for which `p == p` is false.
         parts = (
             str(p).strip()
             for p in (one.title, one.content, one.message)
             if p is not None and p == p
         )
         users.setdefault(one.nick, []).append(
-            whole_row(Row(one.nick, time, "\n".join(parts).strip()))
+            checked_row(Row(one.nick, time, "\n".join(parts).strip()))
         )
     return number, users
 
@@ -86,6 +86,7 @@ def submission(
     scores: Mapping[str, float],
     emissions: Mapping[str, object],
 ) -> Any:
+    """Build the request body that submits one run's answers for a round."""
     if edition.protocol == "erisk":
         return [
             {"nick": u, "decision": int(c.alert), "score": scores[u]}
@@ -101,7 +102,7 @@ def submission(
 
 
 def read_submission(edition: Edition, answer: Answer, body: Any, at: int) -> dict[str, Prediction]:
-    """What it says of each user in this round. eRisk's score is in `estimate`."""
+    """Parse a submission into a prediction for each user. eRisk's score goes in `estimate`."""
     try:
         if edition.protocol == "erisk":
             decisions = TypeAdapter(list[_Decision]).validate_python(body)

@@ -1,4 +1,4 @@
-"""Serves a labelled corpus at an edition's own addresses."""
+"""An HTTP server that serves a labelled corpus at the URLs of a shared task's edition."""
 
 import hmac
 from collections.abc import Callable
@@ -19,7 +19,7 @@ def application(
     new_coordinator: Callable[[], RoundCoordinator],
     finished: Callable[[RoundCoordinator], None],
 ) -> web.Application:
-    """The trial addresses have a game of their own on the same corpus."""
+    """Build the server. The trial URLs run a separate competition on the same corpus."""
 
     def authorise(request: web.Request) -> None:
         if not hmac.compare_digest(ascii(request.match_info["token"]), ascii(token)):

@@ -1,1 +1,5 @@
-"""Texts to readings to decisions. The service and replay both run this, and only this."""
+"""The engine, which turns texts into readings and readings into decisions.
+
+The live service and replay both run this same code. It uses no database and no network, apart from
+an optional Ray cluster.
+"""

@@ -1,4 +1,7 @@
-"""The worker process: runs detectors and policies, and lets only checked plain data out."""
+"""The code inside the worker process, which runs detectors and policies.
+
+Every result is validated and copied into plain data before it is sent to the parent process.
+"""
 
 import gc
 import math
@@ -26,67 +29,75 @@ from monitor.plugin_api.results import (
     Window,
 )
 
-MAX_NAME_CHARS = 64  # of a signal or label, which keeps a message's text out of them
+# The longest name of a signal or label. The limit keeps message text out of names.
+MAX_NAME_CHARS = 64
 MAX_SIGNALS = 256
 
 
 @dataclass(frozen=True)
 class Failure:
-    """Stands where a plugin's result should be. It never means "no risk"."""
+    """Takes the place of a result when a plugin fails. It never means "no risk"."""
 
     reason: str
 
 
 def _require(condition: bool, what: str) -> None:
     if not condition:
-        raise InputError(f"returned nonsense: {what}")
+        raise InputError(f"returned an invalid result: {what}")
 
 
-def _share(value: Any) -> float:
+def _checked_score(value: Any) -> float:
     _require(hasattr(value, "__float__") and 0 <= value <= 1, "a score that is not from 0 to 1")
     return round(float(value), 6)
 
 
-def _name(value: Any) -> str:
-    _require(isinstance(value, str) and len(value) <= MAX_NAME_CHARS, "a name that is not short")
+def _checked_name(value: Any) -> str:
+    _require(
+        isinstance(value, str) and len(value) <= MAX_NAME_CHARS, "a name that is not a short string"
+    )
     return str(value)
 
 
-def _label(value: Any) -> str | None:
-    return None if value is None else _name(value)
+def _checked_label(value: Any) -> str | None:
+    return None if value is None else _checked_name(value)
 
 
-def _reading(value: Any) -> Reading | None:
+def _checked_reading(value: Any) -> Reading | None:
     if value is None:
         return None
     _require(isinstance(value, Reading), "not a Reading")
     _require(value.urgent in (True, False), "urgent is neither true nor false")
     for numbers in (value.signals, value.extra):
-        _require(isinstance(numbers, Mapping) and len(numbers) <= MAX_SIGNALS, "bad signals")
+        _require(isinstance(numbers, Mapping) and len(numbers) <= MAX_SIGNALS, "invalid signals")
     _require(all(map(math.isfinite, value.extra.values())), "an extra that is not finite")
     return Reading(
-        _share(value.score),
-        {_name(name): _share(signal) for name, signal in value.signals.items()},
+        _checked_score(value.score),
+        {_checked_name(name): _checked_score(signal) for name, signal in value.signals.items()},
         bool(value.urgent),
-        _label(value.label),
-        {_name(name): float(number) for name, number in value.extra.items()},
+        _checked_label(value.label),
+        {_checked_name(name): float(number) for name, number in value.extra.items()},
     )
 
 
-def _assessment(value: Any) -> Assessment:
+def _checked_assessment(value: Any) -> Assessment:
     _require(isinstance(value, Assessment), "not an Assessment")
-    _require(isinstance(value.classes, Mapping) and len(value.classes) <= MAX_SIGNALS, "classes")
-    classes = {_name(name): _share(chance) for name, chance in value.classes.items()}
-    return Assessment(_share(value.score), _label(value.label), classes)
+    _require(
+        isinstance(value.classes, Mapping) and len(value.classes) <= MAX_SIGNALS, "invalid classes"
+    )
+    classes = {
+        _checked_name(name): _checked_score(probability)
+        for name, probability in value.classes.items()
+    }
+    return Assessment(_checked_score(value.score), _checked_label(value.label), classes)
 
 
-def _review(value: Any) -> Review:
+def _checked_review(value: Any) -> Review:
     if value is None or isinstance(value, Abstention):
-        return Abstention(_name(value.reason) if value else "")
-    return _assessment(value)
+        return Abstention(_checked_name(value.reason) if value else "")
+    return _checked_assessment(value)
 
 
-def _spans(value: Any, length: int) -> list[Span]:
+def _checked_spans(value: Any, length: int) -> list[Span]:
     spans = sorted((int(start), int(end)) for start, end in value)
     edges = [0, *(edge for span in spans for edge in span), length]
     _require(edges == sorted(edges), "marks that overlap, or lie outside the text")
@@ -94,6 +105,7 @@ def _spans(value: Any, length: int) -> list[Span]:
 
 
 def checked_decision(value: Any, window: Window) -> Decision:
+    """Validate what a policy returned for `window`, and copy it into a plain `Decision`."""
     _require(isinstance(value, Decision), "not a Decision")
     _require(value.level in (Level.NONE, Level.CONCERN), "a level other than none or concern")
     if value.messages:
@@ -101,21 +113,25 @@ def checked_decision(value: Any, window: Window) -> Decision:
         _require(known.issuperset(value.messages), "messages from outside the window")
     return Decision(
         Level(value.level),
-        _share(value.score),
+        _checked_score(value.score),
         tuple(map(int, value.messages)),
-        tuple(map(_name, value.indicators)),
+        tuple(map(_checked_name, value.indicators)),
     )
 
 
 class Runner:
-    """Each method but `load` takes a list of jobs and gives one result for each."""
+    """Holds the loaded plugins and calls them.
+
+    Each method except `load` takes a plugin's key and a list of jobs, and returns one result for
+    each job.
+    """
 
     def __init__(self, plugins: Mapping[str, Any] | None = None) -> None:
         self._plugins = dict(plugins or {})
         self._backbones: Backbones | None = None
 
     def load(self, key: str, pickled: bytes, backbones: Backbones) -> str | int | Failure | None:
-        """Returns a detector's version, or a policy's lookback."""
+        """Load a plugin, and return the detector's version or the policy's lookback."""
         self._backbones = self._backbones or backbones
         try:
             cls, settings = pickle.loads(pickled)
@@ -127,36 +143,41 @@ class Runner:
         except InputError as error:
             return Failure(str(error))
         except Exception as error:
-            # It has seen no message yet, so its words are safe to show.
+            # The plugin has not seen any message yet, so its error text is safe to show.
             return Failure(f"{type(error).__name__}: {error}")
         return None if version is None else str(version)
 
     def read(self, key: str, texts: list[str]) -> list[Reading | None]:
         detector: Detector = self._plugins[key]
         readings = detector.read(texts)
-        _require(hasattr(readings, "__len__") and len(readings) == len(texts), "not one per text")
-        return [_reading(reading) for reading in readings]
+        _require(
+            hasattr(readings, "__len__") and len(readings) == len(texts), "not one reading per text"
+        )
+        return [_checked_reading(reading) for reading in readings]
 
     def read_replies(self, key: str, replies: list[Reply]) -> list[Reading | None]:
         detector: Detector = self._plugins[key]
         found = detector.read_replies(replies)
-        _require(hasattr(found, "__len__") and len(found) == len(replies), "not one per reply")
-        return [_reading(reading) for reading in found]
+        _require(
+            hasattr(found, "__len__") and len(found) == len(replies), "not one reading per reply"
+        )
+        return [_checked_reading(reading) for reading in found]
 
     def assess(self, key: str, histories: list[Sequence[Reading]]) -> list[Assessment]:
-        return [_assessment(self._plugins[key].assess(readings)) for readings in histories]
+        return [_checked_assessment(self._plugins[key].assess(readings)) for readings in histories]
 
     def review(self, key: str, sets: list[list[str]]) -> list[Review]:
-        return [_review(self._plugins[key].review(texts)) for texts in sets]
+        return [_checked_review(self._plugins[key].review(texts)) for texts in sets]
 
     def mark(self, key: str, texts: list[str]) -> list[list[Span]]:
-        return [_spans(self._plugins[key].mark(text) or (), len(text)) for text in texts]
+        return [_checked_spans(self._plugins[key].mark(text) or (), len(text)) for text in texts]
 
     def decide(self, key: str, windows: list[Window]) -> list[Decision]:
         return [checked_decision(self._plugins[key].decide(window), window) for window in windows]
 
 
 def main() -> None:
+    """Answer pickled requests from standard input until the parent process exits."""
     # The pipes get private descriptors, so a plugin that prints or prompts cannot corrupt them.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -168,13 +189,16 @@ def main() -> None:
             while True:
                 requests.put(pickle.load(incoming))
         finally:
-            os._exit(0)  # the parent is gone, and a plugin may be stuck
+            # The parent process has exited. Exit at once, even if a plugin is hanging.
+            os._exit(0)
 
     threading.Thread(target=receive, daemon=True).start()
     runner = Runner()
     while True:
         method, *arguments = requests.get()
-        if method == "load":  # its million objects stay, so searching them for garbage is waste
+        # Loading creates about a million long-lived objects, so garbage collection would only waste
+        # time.
+        if method == "load":
             gc.disable()
         try:
             reply = getattr(runner, method)(*arguments)

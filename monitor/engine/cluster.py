@@ -1,4 +1,7 @@
-"""The read step on a Ray cluster. It is stateless, so a lost worker's share is just read again."""
+"""Runs the detectors' read step on a Ray cluster.
+
+Reading is stateless, so the texts of a lost worker are simply read again.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -13,13 +16,13 @@ from monitor.learn.backbones import Backbones
 from monitor.plugin_api.errors import InputError, describe
 from monitor.plugin_api.health import Health
 
-TRIES = 2
-START_SECONDS = 120  # for a new worker to load its models
-Jobs = Mapping[str, Sequence[str]]  # texts, by a plugin's key
+MAX_ATTEMPTS = 2
+START_SECONDS = 120  # extra time for a new worker to load its models
+Jobs = Mapping[str, Sequence[str]]  # the texts to read, by plugin key
 
 
 class _Reader:
-    """One actor. Like the worker, it lets no plugin's own words out."""
+    """A Ray actor. Like the local worker, it never passes on the text of a plugin's exception."""
 
     def __init__(self, plugins: Mapping[str, tuple[bytes, Any]], backbones: Backbones) -> None:
         import ray
@@ -27,9 +30,9 @@ class _Reader:
         backbones.device = "cuda" if ray.get_gpu_ids() else "cpu"
         self._runner, self._broken = Runner(), {}
         for key, (pickled, version) in plugins.items():
-            if isinstance(own := self._runner.load(key, pickled, backbones), Failure):
-                self._broken[key] = Failure(f"cannot load on the cluster: {own.reason}")
-            elif own != version:
+            if isinstance(loaded_version := self._runner.load(key, pickled, backbones), Failure):
+                self._broken[key] = Failure(f"cannot load on the cluster: {loaded_version.reason}")
+            elif loaded_version != version:
                 self._broken[key] = Failure("has other weights on the cluster")
 
     def read(self, jobs: Jobs) -> dict[str, list[Any]]:
@@ -45,6 +48,8 @@ class _Reader:
 
 
 class Cluster:
+    """A fixed number of Ray actors that share each batch of texts."""
+
     def __init__(self, address: str, size: int, backbones: Backbones, health: Health) -> None:
         self._address, self._backbones, self._health = address, backbones, health
         self._actors: list[Any] = [None] * size
@@ -64,15 +69,16 @@ class Cluster:
                 raise InputError(f"no Ray cluster answers at {self._address}") from None
 
     def close(self) -> None:
-        for place in range(len(self._actors)):
-            self._drop(place)
+        for index in range(len(self._actors)):
+            self._drop(index)
 
     def read(
         self, plugins: Sequence[LoadedPlugin], texts: Sequence[Sequence[str | None]], seconds: float
     ) -> list[list[Any]]:
-        """For each plugin a row of texts, with None where it has nothing to do; gives results.
+        """Read one row of texts with each plugin, and return one row of results for each.
 
-        A worker gets the same places of every row, so that its detectors share one encoder pass.
+        A text of None is skipped and gets no result. Each actor gets the same positions of every
+        row, so that its detectors share one encoder pass.
         """
         pickled = {
             plugin.key: (cloudpickle.dumps((plugin.cls, plugin.settings)), plugin.info)
@@ -81,14 +87,16 @@ class Cluster:
         if [info for _, info in pickled.values()] != [info for _, info in self._plugins.values()]:
             self.close()
         self._plugins, size = pickled, len(self._actors)
-        shares = {
-            place: {
-                plugin.key: [t for t in row[place::size] if t is not None]
+        jobs_by_actor = {
+            index: {
+                plugin.key: [t for t in row[index::size] if t is not None]
                 for plugin, row in zip(plugins, texts, strict=True)
             }
-            for place in range(size)
+            for index in range(size)
         }
-        done = self._done({p: jobs for p, jobs in shares.items() if any(jobs.values())}, seconds)
+        done = self._run_on_actors(
+            {p: jobs for p, jobs in jobs_by_actor.items() if any(jobs.values())}, seconds
+        )
         found = {
             (p, key): iter(some) for p, results in done.items() for key, some in results.items()
         }
@@ -97,42 +105,47 @@ class Cluster:
             for plugin, row in zip(plugins, texts, strict=True)
         ]
 
-    def _done(self, shares: dict[int, Any], seconds: float) -> dict[int, dict[str, list[Any]]]:
+    def _run_on_actors(
+        self, jobs_by_actor: dict[int, Any], seconds: float
+    ) -> dict[int, dict[str, list[Any]]]:
+        """Send each actor its jobs, and try again with a new actor where one is lost."""
         done: dict[int, dict[str, list[Any]]] = {}
-        for _ in range(TRIES):
-            left = {place: jobs for place, jobs in shares.items() if place not in done}
-            fresh = {place for place in left if self._actors[place] is None}
+        for _ in range(MAX_ATTEMPTS):
+            remaining = {index: jobs for index, jobs in jobs_by_actor.items() if index not in done}
+            starting = {index for index in remaining if self._actors[index] is None}
             calls = {}
-            with suppress(Exception):  # the cluster itself is gone
-                for place, jobs in left.items():
-                    calls[place] = self._actor(place).read.remote(jobs)
-            for place, call in calls.items():
+            with suppress(Exception):  # the whole cluster may be unreachable
+                for index, jobs in remaining.items():
+                    calls[index] = self._actor(index).read.remote(jobs)
+            for index, call in calls.items():
                 try:
-                    done[place] = self._ray.get(
-                        call, timeout=seconds + START_SECONDS * (place in fresh)
+                    done[index] = self._ray.get(
+                        call, timeout=seconds + START_SECONDS * (index in starting)
                     )
                 except Exception:
-                    self._drop(place)
+                    self._drop(index)
         lost = Failure("was lost on the cluster")
-        self._health.report("detector cluster", None if len(done) == len(shares) else lost.reason)
+        self._health.report(
+            "detector cluster", None if len(done) == len(jobs_by_actor) else lost.reason
+        )
         return {
-            p: {k: [lost] * len(t) for k, t in jobs.items()} for p, jobs in shares.items()
+            p: {k: [lost] * len(t) for k, t in jobs.items()} for p, jobs in jobs_by_actor.items()
         } | done
 
-    def _actor(self, place: int) -> Any:
-        if self._actors[place] is None:
+    def _actor(self, index: int) -> Any:
+        if self._actors[index] is None:
             resources, size = self._ray.cluster_resources(), len(self._actors)
             gpus = resources.get("GPU", 0)
-            needs = {
+            options = {
                 "num_cpus": min(resources.get("CPU", 1) / size, 1),
                 "num_gpus": gpus and 1 / -(-size // gpus),
             }
-            kind = self._ray.remote(_Reader).options(**needs)
-            self._actors[place] = kind.remote(self._plugins, self._backbones)
-        return self._actors[place]
+            actor_class = self._ray.remote(_Reader).options(**options)
+            self._actors[index] = actor_class.remote(self._plugins, self._backbones)
+        return self._actors[index]
 
-    def _drop(self, place: int) -> None:
-        actor, self._actors[place] = self._actors[place], None
+    def _drop(self, index: int) -> None:
+        actor, self._actors[index] = self._actors[index], None
         if actor is not None:
             with suppress(Exception):
                 self._ray.kill(actor)

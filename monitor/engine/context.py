@@ -1,8 +1,9 @@
-"""Reads arrivals in context: joined to the member's earlier messages, or with a question.
+"""Reads new messages in context: joined to the member's earlier ones, or with a question.
 
-What is joined to a message depends on which earlier ones were urgent, so the work is sequential.
-To read in batches all the same, each conversation is first walked as if nothing in it were urgent.
-The texts that this asks for are read together, and it is walked again if one of them was urgent.
+Which messages are joined depends on which earlier ones were urgent, so the work is sequential by
+nature. To read in batches anyway, each conversation is first walked as if nothing in it were
+urgent. The texts that this pass needs are read together, and the pass is repeated if any of them
+turns out to be urgent or fails.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -26,7 +27,7 @@ Progress = Callable[[int, int], None]
 
 
 class ResultCache(Protocol):
-    """Results of earlier runs."""
+    """A cache of results from earlier runs."""
 
     def get(self, subject: Subject) -> Results: ...
 
@@ -35,7 +36,7 @@ class ResultCache(Protocol):
 
 @dataclass(frozen=True)
 class Conversation:
-    """One member's arrivals, and the messages around them that have been read before."""
+    """One member's new messages, and the neighbouring messages that have already been read."""
 
     known: Sequence[Utterance]  # oldest first
     arrivals: Sequence[Utterance]  # in order of arrival
@@ -43,16 +44,16 @@ class Conversation:
 
 @dataclass
 class Findings:
-    """What reading a conversation in context found. The keys are the arrivals' versions."""
+    """The results of reading a conversation in context, keyed by each new message's version."""
 
-    messages: list[Utterance]  # the known ones and the arrivals, oldest first
+    messages: list[Utterance]  # the known and the new messages, oldest first
     urgent: dict[int, ContextReading] = field(default_factory=dict)
     failures: dict[int, dict[str, Failure]] = field(default_factory=dict)  # by detector
 
 
 class _Request(NamedTuple):
     subject: Subject
-    excluded: frozenset[str] = frozenset()  # detectors that are not to read it
+    excluded: frozenset[str] = frozenset()  # detectors that must not read it
 
 
 def read_in_context(
@@ -61,28 +62,33 @@ def read_in_context(
     cache: ResultCache | None = None,
     progress: Progress = lambda *_: None,
 ) -> list[Findings]:
-    """The findings are the same however the arrivals are divided between calls."""
+    """Read each conversation's new messages in context, and return its findings.
+
+    The findings do not depend on how the messages are divided between calls.
+    """
     if not engine.raises_urgent:
         return [Findings([]) for _ in conversations]
     results: dict[_Request, Results] = {}
     findings: dict[int, Findings] = {}
-    unsettled = list(range(len(conversations)))
-    while unsettled:
-        walks = {number: _Walk(engine, conversations[number], results) for number in unsettled}
-        findings |= {number: walk.run() for number, walk in walks.items()}
-        wanted = dict.fromkeys(request for walk in walks.values() for request in walk.missing)
+    pending = list(range(len(conversations)))
+    while pending:
+        passes = {
+            number: _ConversationPass(engine, conversations[number], results) for number in pending
+        }
+        findings |= {number: walk.run() for number, walk in passes.items()}
+        wanted = dict.fromkeys(request for walk in passes.values() for request in walk.missing)
         found = _read(engine, list(wanted), cache, progress)
         results |= found
-        notable = {request for request, own in found.items() if _is_notable(own)}
-        unsettled = [n for n, walk in walks.items() if not notable.isdisjoint(walk.missing)]
+        notable = {request for request, own in found.items() if _is_urgent_or_failed(own)}
+        pending = [n for n, walk in passes.items() if not notable.isdisjoint(walk.missing)]
     return [findings[number] for number in range(len(conversations))]
 
 
-def _is_notable(results: Results) -> bool:
+def _is_urgent_or_failed(results: Results) -> bool:
     return any(r and (isinstance(r, Failure) or r.urgent) for r in results.values())
 
 
-class _Walk:
+class _ConversationPass:
     """One pass over a conversation. A text that has not been read yet counts as not urgent."""
 
     def __init__(
@@ -96,25 +102,26 @@ class _Walk:
     def run(self) -> Findings:
         messages = self._messages
         for arrival in self._arrivals:
-            place = place_of(messages, arrival)
-            other = messages[place] if place < len(messages) else None
+            index = place_of(messages, arrival)
+            other = messages[index] if index < len(messages) else None
             if other is None or other.id != arrival.id:
-                messages.insert(place, arrival)
-                self._step(place, followers=MAX_EARLIER)
+                messages.insert(index, arrival)
+                self._step(index, later_messages=MAX_EARLIER)
                 continue
-            messages[place] = replace(arrival, alerted=arrival.alerted or other.alerted)
-            outdated = other.version > arrival.version  # a retry, after its edit has been read
-            self._step(place, followers=0 if outdated else MAX_EARLIER)
+            messages[index] = replace(arrival, alerted=arrival.alerted or other.alerted)
+            # True when an old version is retried after its edit has already been read.
+            outdated = other.version > arrival.version
+            self._step(index, later_messages=0 if outdated else MAX_EARLIER)
             if outdated:
-                messages[place] = replace(other, alerted=messages[place].alerted)
+                messages[index] = replace(other, alerted=messages[index].alerted)
         return self._findings
 
-    def _step(self, place: int, followers: int) -> None:
-        arrival = self._messages[place]
+    def _step(self, index: int, later_messages: int) -> None:
+        arrival = self._messages[index]
         if arrival.alerted:
             return
         failures: dict[str, Failure] = {}
-        for request, parts in self._requests(place, followers):
+        for request, parts in self._requests(index, later_messages):
             if (results := self._results.get(request)) is None:
                 self.missing.append(request)
                 continue
@@ -132,29 +139,30 @@ class _Walk:
         if failures:
             self._findings.failures[arrival.version] = failures
 
-    def _requests(self, place: int, followers: int) -> Iterator[tuple[_Request, list[int]]]:
-        """What to read for the arrival at `place`, each with the places of its parts.
+    def _requests(self, index: int, later_messages: int) -> Iterator[tuple[_Request, list[int]]]:
+        """Yield what to read for the new message at `index`, with the indexes of the parts.
 
-        A late arrival or an edit also changes the joined texts of the messages after it.
+        A late message or an edit also changes the joined texts of the messages after it.
         """
         messages = self._messages
-        if reply := messages[place].reply:
-            yield _Request(reply, messages[place].failed), [place]
-        for end in range(place, min(place + followers + 1, len(messages))):
+        if reply := messages[index].reply:
+            yield _Request(reply, messages[index].failed), [index]
+        for end in range(index, min(index + later_messages + 1, len(messages))):
             run = run_ending_at(messages, end)
-            # A text that crashes a detector would crash it in every joined text too, and get it
-            # suspended. That detector joins only what follows, until a retry of the text works.
+            # A text that crashes a detector would crash it again in every joined text, which would
+            # get the detector suspended. So that detector joins only the later messages, until a
+            # retry of the text succeeds.
             failed = [part for part in run if messages[part].failed]
             if failed:
                 excluded = frozenset().union(*(messages[part].failed for part in failed))
-                yield from self._joined(run, excluded, place)
+                yield from self._joined(run, excluded, index)
                 run = range(failed[-1] + 1, end + 1)
-            yield from self._joined(run, frozenset(), place)
+            yield from self._joined(run, frozenset(), index)
 
     def _joined(
         self, run: range, excluded: frozenset[str], needed: int
     ) -> Iterator[tuple[_Request, list[int]]]:
-        """The run's joined text, if it has several parts and the place `needed` is among them."""
+        """Yield the run's joined text if it has several parts and includes the index `needed`."""
         if len(run) < 2:
             return
         texts = joined_parts([self._messages[part].text or "" for part in run])
@@ -166,18 +174,18 @@ class _Walk:
 def _read(
     engine: Engine, requests: Sequence[_Request], cache: ResultCache | None, progress: Progress
 ) -> dict[_Request, Results]:
-    """Gives a request to a detector only if none that it defers to has read it."""
+    """Read the requests. A detector skips those that a detector it defers to has read."""
     results: dict[_Request, Results] = {request: {} for request in requests}
-    superiors = {name: engine.superiors(name) for name in engine.readers}
-    for rank in sorted({len(names) for names in superiors.values()}):
-        tier = [name for name, names in superiors.items() if len(names) == rank]
+    preferred = {name: engine.preferred_detectors(name) for name in engine.readers}
+    for rank in sorted({len(names) for names in preferred.values()}):
+        same_rank = [name for name, names in preferred.items() if len(names) == rank]
         wanted: dict[_Request, list[str]] = {}
         for request, own in results.items():
             read_by = readings(own).keys()
             names = [
                 name
-                for name in tier
-                if name not in request.excluded and read_by.isdisjoint(superiors[name])
+                for name in same_rank
+                if name not in request.excluded and read_by.isdisjoint(preferred[name])
             ]
             cached = cache.get(request.subject) if cache and names else {}
             own.update((name, cached[name]) for name in names if name in cached)
@@ -194,7 +202,7 @@ def _read(
 def _read_batches(
     engine: Engine, wanted: Mapping[_Request, Sequence[str]], progress: Progress
 ) -> Iterator[dict[_Request, Results]]:
-    """Has each request read by the detectors that are named for it."""
+    """Read each request with the detectors that are listed for it, and yield batch by batch."""
     replies = [(r, r.subject) for r in wanted if isinstance(r.subject, Reply)]
     for part in batches([reply.question + reply.answer for _, reply in replies]):
         found: dict[_Request, Results] = {request: {} for request, _ in replies[part]}
@@ -206,7 +214,7 @@ def _read_batches(
         yield found
 
     joined = [(r, r.subject) for r in wanted if isinstance(r.subject, str)]
-    joined.sort(key=lambda pair: len(pair[1]))  # batches of like length need the least padding
+    joined.sort(key=lambda pair: len(pair[1]))  # texts of similar length need the least padding
     texts = [text for _, text in joined]
     for part in batches(texts, engine.width):
         requests = [request for request, _ in joined[part]]

@@ -1,6 +1,7 @@
-"""The rules for reading a message with the member's earlier ones, or with a question.
+"""The rules for reading a message with the member's earlier messages, or with a question.
 
-They are pure functions, so that the live service, replay and training all apply the same ones.
+They are pure functions, so that the live service, replay and training all apply the same rules. An
+"arrival" is a message that has just arrived.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,14 +11,15 @@ from datetime import datetime, timedelta
 from monitor.plugin_api.results import ContextKind, Decision, Level, Reading, Reply
 from monitor.text import PIECE_WORDS
 
-MAX_EARLIER = 4  # messages that are joined to an arrival
-ARRIVAL_WORDS = 20  # of the PIECE_WORDS in a joined text, so that earlier messages have room
-# Scripts without spaces, and huge words, need a limit in characters too.
+MAX_EARLIER = 4  # the most earlier messages that are joined to a new one
+# The new message gets this many of a joined text's PIECE_WORDS, which leaves room for earlier ones.
+ARRIVAL_WORDS = 20
+# Scripts without spaces and very long words also need a limit in characters.
 JOINED_CHARS = 400
 ARRIVAL_CHARS = 250
-MAX_GAP = timedelta(minutes=10)  # between two consecutive messages
+MAX_GAP = timedelta(minutes=10)  # the longest gap between two messages that count as consecutive
 
-# A longer reply says enough to be read alone.
+# A reply that is longer than this says enough to be read on its own.
 ANSWER_WORDS = 12
 ANSWER_CHARS = 200
 QUESTION_CHARS = 2000
@@ -27,10 +29,10 @@ QUESTION_CHARS = 2000
 class Utterance:
     """One version of a member's message, with what is needed to read it in context."""
 
-    id: int  # as `Entry.id`; an edit keeps it
+    id: int  # the same as `Entry.id`; an edit does not change it
     version: int  # unique among the member's messages, and higher for a later edit
     time: datetime | None
-    text: str | None  # None once it has expired
+    text: str | None  # None once the text has expired
     alerted: bool = False  # it was urgent, or part of a joined text that was
     failed: frozenset[str] = frozenset()  # the detectors that failed to read it alone
     reply: Reply | None = None
@@ -53,9 +55,9 @@ class ContextReading:
 
 
 def joined_parts(texts: Sequence[str]) -> list[str]:
-    """What each of the last few texts gives to the joined text, oldest first.
+    """Return the part that each text contributes to the joined text, oldest first.
 
-    The list is shorter than `texts` if the older ones do not fit. A blank text gives "".
+    The list is shorter than `texts` if the older ones do not fit. A blank text contributes "".
     """
     arrival = " ".join(texts[-1].split(None, ARRIVAL_WORDS)[:ARRIVAL_WORDS])[:ARRIVAL_CHARS]
     parts = [arrival.rstrip()]
@@ -71,14 +73,14 @@ def joined_parts(texts: Sequence[str]) -> list[str]:
 
 
 def join(texts: Sequence[str]) -> str:
-    """The joined text of a member's consecutive texts, oldest first. The last is the arrival."""
+    """Join a member's consecutive texts, which are given oldest first and end with the new one."""
     return " ".join(filter(None, joined_parts(texts)))
 
 
 def run_ending_at(messages: Sequence[Utterance], end: int) -> range:
-    """The places of the consecutive messages that may be joined, up to and including `end`.
+    """Return the indexes of the consecutive messages that may be joined, ending with `end`.
 
-    A run never holds a message that has alerted, so one statement cannot alert twice.
+    The run never includes a message that has raised an alert, so one statement cannot alert twice.
     """
     start = end + 1
     while start > max(end - MAX_EARLIER, 0):
@@ -93,17 +95,17 @@ def run_ending_at(messages: Sequence[Utterance], end: int) -> range:
 
 
 def place_of(messages: Sequence[Utterance], arrival: Utterance) -> int:
-    """Where an arrival belongs among messages that are in order of time, and then of id."""
-    place = len(messages)
-    while place:  # from the end, where nearly every arrival belongs
-        other = messages[place - 1]
+    """Return the index at which to insert a new message into a list sorted by time, then id."""
+    index = len(messages)
+    while index:  # search from the end, where nearly every new message belongs
+        other = messages[index - 1]
         if other.time and arrival.time and other.time != arrival.time:
             if other.time < arrival.time:
                 break
         elif other.id < arrival.id:
             break
-        place -= 1
-    return place
+        index -= 1
+    return index
 
 
 def is_short_answer(text: str) -> bool:
@@ -111,9 +113,10 @@ def is_short_answer(text: str) -> bool:
 
 
 def reply_of(question: str | None, answer: str) -> Reply | None:
-    """What a detector gets for this answer, if anything.
+    """Return the `Reply` to give to detectors, or None if the answer should be read alone.
 
-    A long question keeps its start and its end, since a title or a last line often does the asking.
+    A long question is cut down to its start and its end, because the actual question is often in a
+    title or a last line.
     """
     if not (question and question.strip() and is_short_answer(answer)):
         return None

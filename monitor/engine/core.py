@@ -1,4 +1,9 @@
-"""The engine's three steps: read messages, assess members, and review when it matters."""
+"""The engine's three steps: read messages, assess members, and run costly reviews.
+
+A detector has one of three roles. A reader scores every message. A reviewer looks at a member's
+highest-scoring texts once there is enough cheap evidence. A follower assesses a member's latest
+texts after every message.
+"""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +16,14 @@ from monitor.config import Config
 from monitor.engine.child import Failure
 from monitor.engine.cluster import Cluster
 from monitor.engine.conversation import ContextReading
-from monitor.engine.history import History, LastReview, advance, telling, text_key, younger
+from monitor.engine.history import (
+    History,
+    LastReview,
+    advance,
+    entries_to_review,
+    text_key,
+    within_age,
+)
 from monitor.engine.reviews import Reviews
 from monitor.engine.worker import LoadedPlugin, Worker
 from monitor.learn.backbones import Backbones
@@ -31,27 +43,29 @@ from monitor.plugin_api.results import (
     Window,
 )
 
-# A batch this size takes a few seconds on two cores, which bounds an urgent message's wait.
+# A batch of this size takes a few seconds on two cores, which limits how long an urgent message can
+# wait.
 BATCH_MESSAGES = 256
 BATCH_CHARS = 20_000
 STEPS_PER_CALL = 200
 WHOLE_HISTORY, WHOLE_HISTORY_DAYS = 10**9, 36500
 
-# What became of one message, by detector. None is an abstention.
+# The results of reading one message, by detector name. None means that the detector abstained.
 Results = dict[str, Reading | Failure | None]
 
 
 @dataclass
 class Step:
-    """The outcome of one arrival."""
+    """The outcome of processing one new message."""
 
     entry: Entry
     window: tuple[Entry, ...]
     assessments: dict[str, tuple[Assessment, ...]] = field(default_factory=dict)
     reviews: Mapping[str, Review] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)  # plugin: reason
+    failures: dict[str, str] = field(default_factory=dict)  # the reason, by plugin key
     urgent: Decision | None = None
-    context: ContextReading | None = None  # the reading behind `urgent`, unless it is so alone
+    # Set if the message is urgent only when it is read in context.
+    context: ContextReading | None = None
     risk: float = 0.0  # the policy's own score, which an urgent message does not change
     decision: Decision = field(default_factory=lambda: Decision(Level.NONE, 0.0))
 
@@ -60,8 +74,8 @@ class Step:
         """The reviews that did not abstain."""
         return {name: r for name, r in self.reviews.items() if isinstance(r, Assessment)}
 
-    def take(self, plugin: LoadedPlugin, result: Review | Failure) -> None:
-        """The detector's next assessment. After a failure, none of its others count."""
+    def add_assessment(self, plugin: LoadedPlugin, result: Review | Failure) -> None:
+        """Add a detector's next assessment. After a failure, all of its assessments are dropped."""
         name = plugin.cls.name
         if isinstance(result, Failure):
             self.failures[plugin.key] = result.reason
@@ -71,15 +85,17 @@ class Step:
 
 
 def readings(results: Mapping[str, Reading | Failure | None]) -> dict[str, Reading]:
+    """Return only the successful readings, without failures and abstentions."""
     return {name: result for name, result in results.items() if isinstance(result, Reading)}
 
 
 def with_whole_history(config: Config) -> Config:
+    """Return the config with the window's limits on count and age lifted."""
     return config.with_engine(window_messages=WHOLE_HISTORY, window_days=WHOLE_HISTORY_DAYS)
 
 
 def batches(texts: Sequence[str], width: int = 1) -> Iterator[slice]:
-    """Split texts, in order, into batches for `Engine.read` with so many workers."""
+    """Split texts, in order, into batches for `Engine.read`. `width` is the number of workers."""
     start = size = 0
     for end, text in enumerate(texts):
         if end > start and (
@@ -93,7 +109,10 @@ def batches(texts: Sequence[str], width: int = 1) -> Iterator[slice]:
 
 
 class Engine:
-    """Blocks while the worker runs; the service calls it from a thread of its own."""
+    """Runs the configured detectors and policy in a worker process.
+
+    Its methods block while the worker runs, so the service calls them from a dedicated thread.
+    """
 
     def __init__(
         self,
@@ -103,9 +122,10 @@ class Engine:
         review: bool = True,
         research: bool = False,
     ) -> None:
-        """With `review` off, costly detectors read every message like the others.
+        """Set up the engine. The plugins are not loaded until `start`.
 
-        With `research`, nothing is forgotten, and only the policy raises an alert.
+        With `review` off, costly detectors read every message as the others do. With `research` on,
+        the whole history is kept, and only the policy can raise an alert.
         """
         if research:
             config = with_whole_history(config)
@@ -119,12 +139,13 @@ class Engine:
         self.width = self.settings.ray_workers if address else 1
         self._cluster = Cluster(address, self.width, backbones, health) if address else None
         self.reviews = Reviews(self._worker, self._deadline)
-        self.least_lookback = 0  # for whoever wants assessments that the policy does not
+        # A caller raises this to get more assessments than the policy asks for.
+        self.least_lookback = 0
         self.applies_policy = True  # turned off by a caller that runs its own policies on each step
         self.plugins: dict[str, LoadedPlugin] = {}
         self.readers: dict[str, LoadedPlugin] = {}
         self.reviewers: dict[str, LoadedPlugin] = {}
-        self.followers: dict[str, int] = {}  # how many of the latest texts each assesses
+        self.followers: dict[str, int] = {}  # the number of latest texts that each assesses
         classes = [registry.detectors[name] for name in self.settings.detectors]
         for cls in classes:
             settings = config.settings_for(cls)
@@ -140,7 +161,7 @@ class Engine:
         self._reply_readers = {
             cls.name for cls in classes if cls.read_replies is not Detector.read_replies
         }
-        # With no cheap detector there is no cheap evidence to wait for.
+        # Without a cheap detector, there is no cheap evidence for a review to wait for.
         self._review_floor = self.settings.review_floor if self.readers else 0.0
         self.use_policy(config, registry)
 
@@ -150,7 +171,7 @@ class Engine:
 
     @property
     def text_floor(self) -> float | None:
-        """The score from which a message's text is needed after it has been read."""
+        """The lowest score at which a message's text is needed after reading, or None if never."""
         return 0.0 if self.followers else self._review_floor if self.reviewers else None
 
     def __enter__(self) -> Self:
@@ -161,7 +182,7 @@ class Engine:
         self.close()
 
     def start(self) -> None:
-        """Load every plugin. Some may fail, but with no detector there is nothing to run."""
+        """Load every plugin. Raise `InputError` if none of the detectors loads."""
         try:
             plugins = self.plugins.values()
             failures = [(plugin, self._worker.load(plugin)) for plugin in plugins]
@@ -177,10 +198,11 @@ class Engine:
             raise
 
     def require_use_of_followers(self, policy: str, lookback: int | None) -> None:
+        """Raise `InputError` if the policy would ignore all output of the follower detectors."""
         if self.followers and lookback == 0:
             raise InputError(
-                f"{policy} takes no assessments, and {', '.join(self.followers)} gives nothing "
-                "else here; use a policy such as threshold or historic"
+                f"{policy} takes no assessments, and {', '.join(self.followers)} gives only "
+                "assessments with these settings; use a policy such as threshold or historic"
             )
 
     def close(self) -> None:
@@ -189,30 +211,30 @@ class Engine:
             self._cluster.close()
 
     def fingerprint(self, *names: str) -> str:
-        """Changes when these detectors' readings might."""
+        """Return a hash that changes whenever these detectors' readings might change."""
         plugins = [self.plugins[name] for name in sorted(names)]
-        own = [(g.key, g.info, g.settings.model_dump_json()) for g in plugins]
+        own = [(plugin.key, plugin.info, plugin.settings.model_dump_json()) for plugin in plugins]
         parts = __version__, self.settings.int8, own
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
     def read(
         self, texts: Sequence[str], known: Sequence[Results] | None = None, alone: bool = False
     ) -> list[Results]:
-        """Give each detector one try at the texts for which its result is not `known`."""
+        """Read the texts once with each detector, skipping the results that are already `known`."""
         results = [dict(result) for result in known] if known else [{} for _ in texts]
         wanted = [
             [None if name in own else text for text, own in zip(texts, results, strict=True)]
             for name in self.readers
         ]
         plugins = list(self.readers.values())
-        # A text that is tried again alone stays here, so the service outlives its cluster.
+        # A single text is retried locally, so the service keeps working if its cluster is down.
         if self._cluster and not alone:
             found = self._cluster.read(plugins, wanted, self._deadline(texts))
         else:
             jobs = ([text for text in row if text is not None] for row in wanted)
             found = [
-                self._worker.attempt(g, "read", own, self._deadline(own))
-                for g, own in zip(plugins, jobs, strict=True)
+                self._worker.attempt(plugin, "read", own, self._deadline(own))
+                for plugin, own in zip(plugins, jobs, strict=True)
             ]
         for name, some in zip(self.readers, found, strict=True):
             for own, result in zip([r for r in results if name not in r], some, strict=True):
@@ -222,38 +244,38 @@ class Engine:
     def read_fully(
         self, texts: Sequence[str], known: Sequence[Results] | None = None
     ) -> list[Results]:
-        """`read`, then `retry`."""
+        """Read the texts as a batch, then retry each failed text on its own."""
         return list(map(self.retry, texts, self.read(texts, known)))
 
     def retry(self, text: str, results: Results) -> Results:
-        """Read a text on its own where its batch failed, so that one bad text fails alone."""
+        """Read a text again on its own if its batch failed, so that only a bad text fails."""
         kept: Results = {name: r for name, r in results.items() if not isinstance(r, Failure)}
         return results if len(kept) == len(results) else self.read([text], [kept], alone=True)[0]
 
     def read_replies(self, detector: str, replies: list[Reply]) -> list[Reading | Failure | None]:
-        """Try the replies together, then singly, so that one bad reply fails alone."""
+        """Read the replies as a batch. If that fails, read them one by one."""
         if detector not in self._reply_readers:
             return [None] * len(replies)
         deadline = self._deadline([reply.question + reply.answer for reply in replies])
         return self._worker.run(self.readers[detector], "read_replies", replies, deadline)
 
-    def superiors(self, detector: str) -> list[str]:
-        """The running detectors that this one defers to, directly or through another."""
+    def preferred_detectors(self, detector: str) -> list[str]:
+        """Return the running detectors that this one defers to, directly or indirectly."""
         chain = [detector]
         while (name := self._defers_to[chain[-1]]) in self.readers and name not in chain:
             chain.append(name)
         return chain[1:]
 
     def mark(self, detector: str, text: str) -> list[Span]:
-        """The telling words by the detector's own account, if it gives one."""
+        """Return the spans that the detector marks as important, or [] if it marks none."""
         plugin = self.readers[detector]
         (spans,) = self._worker.attempt(plugin, "mark", [text], self._deadline([text]))
         return [] if isinstance(spans, Failure) else list(spans)
 
     def urgent(self, found: Mapping[str, Reading], messages: tuple[int, ...]) -> Decision | None:
-        """The decision, if these readings of the messages are urgent.
+        """Return an urgent decision if these readings of the messages are urgent, or else None.
 
-        Needs no plugin, so nothing that hangs or waits for a review can delay it.
+        This calls no plugin, so a plugin that hangs or a pending review cannot delay it.
         """
         raised = [
             reading
@@ -262,13 +284,13 @@ class Engine:
         ]
         if not raised or not self.raises_urgent:
             return None
-        shown = (*raised, *found.values())
-        indicators = dict.fromkeys(name for reading in shown for name in reading.indicators)
+        ordered = (*raised, *found.values())
+        indicators = dict.fromkeys(name for reading in ordered for name in reading.indicators)
         score = max(reading.score for reading in raised)
         return Decision(Level.URGENT, score, messages, tuple(indicators))
 
     def decide(self, histories: Sequence[History]) -> Iterator[Step]:
-        """Step once per arrival. How arrivals are batched changes no result."""
+        """Yield one step for each new message. The results do not depend on the batching."""
         age = timedelta(days=self.settings.window_days)
         pending: list[tuple[History, Step]] = []
         for history in histories:
@@ -280,18 +302,18 @@ class Engine:
                     step.urgent, step.context = context.decision, context
                 pending.append((history, step))
                 if len(pending) == STEPS_PER_CALL:
-                    yield from self._finish(pending)
+                    yield from self._complete_steps(pending)
                     pending = []
-        yield from self._finish(pending)
+        yield from self._complete_steps(pending)
 
-    def _finish(self, pending: list[tuple[History, Step]]) -> list[Step]:
+    def _complete_steps(self, pending: list[tuple[History, Step]]) -> list[Step]:
         steps = [step for _, step in pending]
         self._worker.load(self._policy)
         for name, plugin in self.readers.items():
             self._assess(name, plugin, steps)
         for name in self.followers:
             for history, step in pending:
-                self._follow(name, history, step)
+                self._assess_latest_texts(name, history, step)
         self._apply_policy(pending)
         if self.reviewers:
             for history, step in pending:
@@ -323,47 +345,51 @@ class Engine:
         return max(self._policy.info or 0, self.least_lookback)
 
     def _assess(self, name: str, plugin: LoadedPlugin, steps: list[Step]) -> None:
-        owners: list[tuple[Step, tuple[int, ...]]] = []
-        jobs: dict[tuple[int, ...], list[Reading]] = {}  # neighbouring steps ask much the same
+        step_jobs: list[tuple[Step, tuple[int, ...]]] = []
+        # Neighbouring steps need mostly the same assessments, so each distinct one is made only
+        # once.
+        jobs: dict[tuple[int, ...], list[Reading]] = {}
         for step in steps if self._lookback else ():
             own = [e.readings[name] for e in step.window if name in e.readings and not e.judged]
-            marks = tuple(map(id, own))
+            reading_ids = tuple(map(id, own))
             for end in range(max(len(own) - self._lookback, 0) + 1, len(own) + 1):
-                owners.append((step, marks[:end]))
-                jobs.setdefault(marks[:end], own[:end])
+                step_jobs.append((step, reading_ids[:end]))
+                jobs.setdefault(reading_ids[:end], own[:end])
         found = self._worker.run(plugin, "assess", list(jobs.values()), self._deadline())
         results = dict(zip(jobs, found, strict=True))
-        for step, job in owners:
-            step.take(plugin, results[job])
+        for step, job in step_jobs:
+            step.add_assessment(plugin, results[job])
 
-    def _follow(self, name: str, history: History, step: Step) -> None:
-        texts = [history.texts[text_key(entry)] for entry in self._with_text(history, step)]
+    def _assess_latest_texts(self, name: str, history: History, step: Step) -> None:
+        texts = [history.texts[text_key(entry)] for entry in self._entries_with_text(history, step)]
         for end in range(max(len(texts) - self._lookback, 0) + 1, len(texts) + 1):
             latest = texts[max(end - self.followers[name], 0) : end]
-            step.take(self.plugins[name], self.reviews.of(self.plugins[name], latest, again=True))
+            step.add_assessment(
+                self.plugins[name], self.reviews.of(self.plugins[name], latest, remember=True)
+            )
 
-    def _with_text(self, history: History, step: Step) -> list[Entry]:
-        kept = younger(step.window, self._text_age)
+    def _entries_with_text(self, history: History, step: Step) -> list[Entry]:
+        kept = within_age(step.window, self._text_age)
         return [entry for entry in kept if not entry.judged and text_key(entry) in history.texts]
 
     def _review(self, history: History, step: Step) -> None:
-        """`step` holds the decision on the cheap evidence alone."""
+        """Add reviews to `step`, which so far holds the decision on cheap evidence alone."""
         enough = step.decision.level is not Level.NONE
         if self.readers and not enough and step.risk < self.settings.review_risk:
             return
         if not (enough and history.reviewed.settled):
-            chosen = telling(self._with_text(history, step), self._review_floor)
+            chosen = entries_to_review(self._entries_with_text(history, step), self._review_floor)
             if not chosen:
                 return
             key = self.fingerprint(*self.reviewers) + "".join(entry.digest for entry in chosen)
             reviews = history.reviewed.reviews
             if key != history.reviewed.key:
-                reviews = self._ask_reviewers([history.texts[text_key(e)] for e in chosen], step)
+                reviews = self._run_reviewers([history.texts[text_key(e)] for e in chosen], step)
             whole = len(reviews) == len(self.reviewers)
             history.reviewed = LastReview(key if whole else "", reviews, enough and whole)
         step.reviews = history.reviewed.reviews
 
-    def _ask_reviewers(self, texts: list[str], step: Step) -> dict[str, Review]:
+    def _run_reviewers(self, texts: list[str], step: Step) -> dict[str, Review]:
         reviews = {}
         for name, plugin in self.reviewers.items():
             if isinstance(result := self.reviews.of(plugin, texts), Failure):

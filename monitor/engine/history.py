@@ -1,4 +1,4 @@
-"""A member's window of messages, and how it moves."""
+"""A member's window of recent messages, and the functions that update it."""
 
 import hashlib
 import re
@@ -18,33 +18,38 @@ TextKey = tuple[int, str]
 
 @dataclass(frozen=True)
 class LastReview:
-    key: str = ""  # of the reviewers and the texts; empty if one of them failed
+    """A member's latest reviews, kept so that the same texts are not reviewed again."""
+
+    key: str = ""  # a hash of the reviewers and the texts; empty if a reviewer failed
     reviews: Mapping[str, Review] = field(default_factory=dict)
-    # The cheap evidence was enough. While it stays so, another review would only cost seconds for
-    # each further message of someone who writes a great deal.
+    # True if the cheap evidence alone was enough for a concern. While that holds, no new review is
+    # made: it would change nothing, and cost seconds for every message of a very active member.
     settled: bool = False
 
 
 @dataclass
 class History:
-    """One member: the entries already decided on, and the arrivals to step through in order."""
+    """One member's decided entries, and the new ones ("arrivals") to process in order."""
 
     entries: Sequence[Entry]  # oldest first
     arrivals: Sequence[Entry]
-    texts: dict[TextKey, str] = field(default_factory=dict)  # only reviews need them
+    texts: dict[TextKey, str] = field(default_factory=dict)  # needed only for reviews
     community: Community = field(default_factory=Community)
-    reviewed: LastReview = field(default_factory=LastReview)  # the engine updates it
-    # The arrivals that are urgent in context, by id. Policies never see these readings.
+    reviewed: LastReview = field(default_factory=LastReview)  # updated by the engine
+    # The new messages that are urgent in context, by id. Policies never see these readings.
     contexts: Mapping[int, ContextReading] = field(default_factory=dict)
 
 
 def text_key(entry: Entry) -> TextKey:
-    """An edit keeps the id, and a later message may say the same in other spelling."""
+    """Return the key of an entry's text.
+
+    It needs both parts: an edit keeps the id, and another message may have the same digest.
+    """
     return entry.id, entry.digest
 
 
 def digest(text: str) -> str:
-    """Equal for texts that differ only in case, punctuation, emoji, mentions or links."""
+    """Hash a text, ignoring case, punctuation, emoji, mentions and links."""
     plain = normalise(text)
     words = " ".join(re.findall(r"\w+", plain)) or plain
     return hashlib.blake2b(words.encode(), digest_size=8).hexdigest()
@@ -53,23 +58,26 @@ def digest(text: str) -> str:
 def advance(
     entries: Sequence[Entry], arrival: Entry, messages: int, age: timedelta
 ) -> tuple[Entry, ...]:
-    """The window after an arrival, which may be late or an edit."""
+    """Return the window after a new message, which may be late or an edit."""
     window = [entry for entry in entries if entry.id != arrival.id]
     insort(window, arrival, key=lambda entry: (entry.time, entry.id) if entry.time else (entry.id,))
-    return tuple(younger(window[-messages:], age))
+    return tuple(within_age(window[-messages:], age))
 
 
-def younger(entries: Sequence[Entry], age: timedelta) -> Sequence[Entry]:
-    """The entries within `age` of the newest. Without times, nothing ages."""
-    clock = entries[-1].time
-    for place, entry in enumerate(entries):
-        if clock is None or entry.time is None or clock - entry.time <= age:
-            return entries[place:]
+def within_age(entries: Sequence[Entry], age: timedelta) -> Sequence[Entry]:
+    """Return the entries within `age` of the newest one. Entries without a time never expire."""
+    newest = entries[-1].time
+    for index, entry in enumerate(entries):
+        if newest is None or entry.time is None or newest - entry.time <= age:
+            return entries[index:]
     return entries
 
 
-def telling(entries: Sequence[Entry], floor: float) -> list[Entry]:
-    """The distinct entries that score highest, oldest first; the newer wins a tie."""
-    distinct = {e.digest: (e.score, place) for place, e in enumerate(entries) if e.score >= floor}
+def entries_to_review(entries: Sequence[Entry], floor: float) -> list[Entry]:
+    """Choose the entries to review: the distinct ones with the highest scores, oldest first.
+
+    Of two entries with the same score, the newer is preferred.
+    """
+    distinct = {e.digest: (e.score, index) for index, e in enumerate(entries) if e.score >= floor}
     best = sorted(distinct.values())[-REVIEW_MESSAGES:]
-    return [entries[place] for place in sorted(place for _, place in best)]
+    return [entries[index] for index in sorted(index for _, index in best)]

@@ -1,4 +1,4 @@
-"""Asks costly detectors about several of a member's texts at once, and never twice the same."""
+"""Runs costly detectors on a set of a member's texts, and caches the results."""
 
 import hashlib
 import json
@@ -9,11 +9,11 @@ from monitor.engine.child import Failure
 from monitor.engine.worker import LoadedPlugin, Worker
 from monitor.plugin_api.results import Review
 
-MOST_KEPT = 20_000
+MAX_RECENT_REVIEWS = 20_000
 
 
 class ReviewCache(Protocol):
-    """Reviews from earlier runs, by detector and a hash of the texts."""
+    """A cache of reviews from earlier runs, keyed by detector and a hash of the texts."""
 
     def review(self, detector: str, key: str) -> Review | None: ...
 
@@ -25,11 +25,13 @@ class Reviews:
         self._worker = worker
         self._deadline = deadline
         self.memory: ReviewCache | None = None
-        # A policy that looks back asks again for what was the present a message ago.
+        # A policy with a lookback asks again for the reviews that it was given one message earlier.
         self._recent: dict[tuple[str, str], Review] = {}
 
-    def of(self, plugin: LoadedPlugin, texts: list[str], again: bool = False) -> Review | Failure:
-        """With `again`, the same will soon be asked once more."""
+    def of(
+        self, plugin: LoadedPlugin, texts: list[str], remember: bool = False
+    ) -> Review | Failure:
+        """Review the texts. With `remember`, keep the result in memory for a repeated request."""
         key = plugin.cls.name, hashlib.sha256(json.dumps(texts).encode()).hexdigest()
         if known := self._recent.get(key) or (self.memory and self.memory.review(*key)):
             return known
@@ -40,8 +42,8 @@ class Reviews:
             return result
         if self.memory:
             self.memory.keep_review(*key, result)
-        if again:
+        if remember:
             self._recent[key] = result
-            if len(self._recent) > MOST_KEPT:
+            if len(self._recent) > MAX_RECENT_REVIEWS:
                 del self._recent[next(iter(self._recent))]
         return result

@@ -1,4 +1,4 @@
-"""Keeps the worker process: deadlines, restarts, and suspension of repeat offenders."""
+"""Manages the worker process: deadlines, restarts, and suspending plugins that keep failing."""
 
 import os
 import pickle
@@ -19,35 +19,36 @@ from monitor.plugin_api.detection import Plugin, Settings
 from monitor.plugin_api.health import Health
 
 LOAD_SECONDS = 1800  # the first load may download a model
-STRIKES = 3  # hangs or crashes on single jobs, within the time below, that suspend a plugin
+# A plugin is suspended after this many hangs or crashes on single jobs within SUSPENSION_SECONDS.
+MAX_CRASHES = 3
 SUSPENSION_SECONDS = 600
 
 
 class WorkerClosedError(Exception):
-    """The engine was shut down during a call, which says nothing about the plugin."""
+    """The engine was shut down during a call. This is not the plugin's fault."""
 
 
 @dataclass
 class LoadedPlugin:
-    """A detector or policy that lives in the worker."""
+    """The parent's record of a detector or policy that runs in the worker process."""
 
     key: str  # such as "detector phq9"
     cls: type[Plugin]
     settings: Settings
-    info: Any = None  # what loading it last returned
+    info: Any = None  # from the last load: a detector's version, or a policy's lookback
     loaded: bool = False
-    strikes: list[float] = field(default_factory=list)
+    crash_times: list[float] = field(default_factory=list)
     suspension: Failure | None = None
     suspended_until: float = 0.0
 
 
 @dataclass(frozen=True)
 class _WorkerLost(Failure):
-    """The process had to be replaced."""
+    """A failure after which the worker process must be restarted."""
 
 
 class Worker:
-    """Blocks, and serves one thread; only `close` may be called from another."""
+    """A blocking client of the worker process. Only `close` may be called from another thread."""
 
     def __init__(self, backbones: Backbones, health: Health) -> None:
         self._backbones = backbones
@@ -63,15 +64,15 @@ class Worker:
         return self._plugins[-1]
 
     def load(self, plugin: LoadedPlugin) -> Failure | None:
-        """Make the plugin ready, unless it is suspended or will not load."""
+        """Load the plugin if needed. Return a `Failure` if it is suspended or cannot be loaded."""
         if plugin.suspension and time.monotonic() < plugin.suspended_until:
             return plugin.suspension
         if self._process and self._process.poll() is not None:
-            self._stop()  # it died while idle, which is nobody's fault
+            self._stop()  # it died while idle, so no plugin is to blame
         if not plugin.loaded:
-            # So that a class from a notebook, which has no module, can be sent too.
+            # cloudpickle can also send a class from a notebook, which has no importable module.
             pickled = cloudpickle.dumps((plugin.cls, plugin.settings))
-            reply = self._ask(("load", plugin.key, pickled, self._backbones), LOAD_SECONDS)
+            reply = self._request(("load", plugin.key, pickled, self._backbones), LOAD_SECONDS)
             if isinstance(reply, Failure):
                 return self._suspend(plugin, f"cannot load: {reply.reason}")
             plugin.info, plugin.loaded = reply, True
@@ -80,28 +81,30 @@ class Worker:
     def attempt(
         self, plugin: LoadedPlugin, method: str, jobs: list[Any], seconds: float
     ) -> list[Any]:
-        """One try at all the jobs together. If it fails, every result is that `Failure`."""
+        """Run all the jobs in one call. If the call fails, every result is that `Failure`."""
         if not jobs:
             return []
         if failure := self.load(plugin):
             return [failure] * len(jobs)
-        reply = self._ask((method, plugin.key, jobs), seconds)
+        reply = self._request((method, plugin.key, jobs), seconds)
         subject = f"{plugin.key} ({method})"
         if not isinstance(reply, Failure):
             self._health.report(subject, None)
             self._health.report(plugin.key, None)
             return list(reply)
         self._health.report(subject, reply.reason)
-        # Only a single job shows who is at fault: a batch may just have been slow.
+        # Only a single job counts against the plugin, because a batch may just have been slow.
         if isinstance(reply, _WorkerLost) and len(jobs) == 1:
             now = time.monotonic()
-            plugin.strikes = [at for at in plugin.strikes if now - at < SUSPENSION_SECONDS] + [now]
-            if len(plugin.strikes) >= STRIKES:
-                self._suspend(plugin, f"suspended: it {reply.reason} {STRIKES} times")
+            plugin.crash_times = [
+                at for at in plugin.crash_times if now - at < SUSPENSION_SECONDS
+            ] + [now]
+            if len(plugin.crash_times) >= MAX_CRASHES:
+                self._suspend(plugin, f"suspended: it {reply.reason} {MAX_CRASHES} times")
         return [Failure(reply.reason)] * len(jobs)
 
     def run(self, plugin: LoadedPlugin, method: str, jobs: list[Any], seconds: float) -> list[Any]:
-        """Try the jobs together, then singly, so that one bad job fails alone."""
+        """Run the jobs in one call. If it fails, run them one by one to isolate the bad job."""
         results = self.attempt(plugin, method, jobs, seconds)
         if len(jobs) > 1 and isinstance(results[0], Failure):
             return [self.attempt(plugin, method, [job], seconds)[0] for job in jobs]
@@ -117,7 +120,7 @@ class Worker:
         self._health.report(plugin.key, reason)
         return plugin.suspension
 
-    def _ask(self, request: tuple[Any, ...], seconds: float) -> Any:
+    def _request(self, request: tuple[Any, ...], seconds: float) -> Any:
         with self._lock:
             if self._closed:
                 raise WorkerClosedError
@@ -138,15 +141,15 @@ class Worker:
         return reply
 
     def _start(self) -> subprocess.Popen[bytes]:
-        # Not multiprocessing, which would import the caller's script a second time.
-        # The service's tokens stay out of the environment: no detector needs them.
+        # `multiprocessing` is avoided because it would import the caller's script a second time.
+        # The service's tokens are removed from the environment, because no detector needs them.
         environment = {k: v for k, v in os.environ.items() if not k.startswith("MONITOR_")}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", "from monitor.engine.child import main; main()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONHASHSEED": "0"},
-            start_new_session=True,  # Ctrl-C is the parent's to handle
+            start_new_session=True,  # only the parent process handles Ctrl-C
         )
         self._replies = queue.SimpleQueue()
         arguments = (self._process.stdout, self._replies)

@@ -1,1 +1,1 @@
-"""Files that people hand in: messages, gold labels, posts and decisions."""
+"""Reads the files that users provide (messages, labels and posts), and writes tables and charts."""

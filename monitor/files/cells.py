@@ -1,4 +1,4 @@
-"""What a cell says, however it is spelt; and tables that no spreadsheet will run."""
+"""Parses table cells in their usual spellings, and writes tables that are safe in a spreadsheet."""
 
 import csv
 import io
@@ -12,16 +12,17 @@ from monitor.files.table import Record
 _BINARY = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _WHOLE = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?")  # spreadsheets and pandas write 1 as 1.0
 _NUMBER = re.compile(r"(\d*[.,]?\d+(?:e[-+]?\d{1,2})?) ?(%?)", re.IGNORECASE)
-# A spreadsheet would run a cell that starts like this, so it is written behind an apostrophe.
+# A spreadsheet would run a cell that starts like this as a formula, so it gets an apostrophe first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def plain(name: str) -> str:
+    """Normalise a name for comparison: Unicode NFKC, case-folded, without trailing full stops."""
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def class_key(label: str) -> str:
-    """Equal for labels that differ only in how they are spelt, such as `Mild`, `1.0` or `true`."""
+    """Normalise a label, so that `Mild` equals `mild`, and `1.0` and `true` equal `1`."""
     label = " ".join(plain(label).split())
     if whole := _WHOLE.fullmatch(label):
         return str(int(whole[1]))
@@ -42,13 +43,14 @@ def binary(record: Record, column: str) -> bool:
 
 
 def as_share(cell: str) -> float | None:
-    """A number from 0 to 1, with a point, a comma or a per cent sign; else None."""
+    """Parse a number from 0 to 1, or return None. A decimal comma or a per cent sign is allowed."""
     match = _NUMBER.fullmatch(key if (key := class_key(cell)) in ("0", "1") else plain(cell))
     value = float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else 2
     return value if value <= 1 else None
 
 
 def share(record: Record, column: str) -> float:
+    """Return the cell as a number from 0 to 1, or raise `InputError`."""
     if (value := as_share(record[column])) is None:
         raise record.error(f"{column} must be from 0 to 1, not {record[column][:20]!r}")
     return value
@@ -61,7 +63,7 @@ def whole_number(record: Record, column: str) -> int:
 
 
 def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula. `from_text` undoes it."""
+    """Escape a cell that a spreadsheet would run as a formula. `from_text` undoes it."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
@@ -70,7 +72,7 @@ def from_text(cell: str) -> str:
 
 
 def write_private(path: Path, content: str) -> None:
-    """For the owner's eyes only; and whole or not at all, whenever the process is stopped."""
+    """Write a file atomically, so that only its owner can read it."""
     draft = path.with_name(f"{path.name}.part")
     draft.touch(mode=0o600)
     draft.write_text(content, "utf-8", newline="")
@@ -78,6 +80,8 @@ def write_private(path: Path, content: str) -> None:
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a CSV file with `write_private`, escaping formulas and giving floats six decimals."""
+
     def cell(value: object) -> object:
         if isinstance(value, float):
             return f"{value:.6f}"

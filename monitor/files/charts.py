@@ -1,4 +1,4 @@
-"""Charts as SVG that is the same on every run, and needs no other file."""
+"""Draws charts as self-contained SVG that is identical on every run."""
 
 import io
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 _STYLE = {
     "svg.fonttype": "none",
-    "text.parse_math": False,  # a name with dollar signs is a name
+    "text.parse_math": False,  # do not treat dollar signs in a name as mathematics
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -22,14 +22,15 @@ _STYLE = {
 @dataclass
 class Chart:
     axes: Axes
-    svg: str = ""  # once the drawing is over
+    svg: str = ""  # filled in when the `with` block ends
 
 
 @contextmanager
-def chart(title: str, across: str, up: str) -> Iterator[Chart]:
+def chart(title: str, x_label: str, y_label: str) -> Iterator[Chart]:
+    """Yield a chart to draw on. Its `svg` is ready after the `with` block."""
     with style.context(["default", "petroff10", _STYLE | {"svg.hashsalt": title}]):
         figure = Figure((5.6, 4.2), layout="constrained")
-        drawn = Chart(figure.add_subplot(title=title, xlabel=across, ylabel=up))
+        drawn = Chart(figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label))
         yield drawn
         figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize="small")
         written = io.StringIO()

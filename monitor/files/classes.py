@@ -1,4 +1,4 @@
-"""The classes that a file's labels name, and which of them is the mildest."""
+"""Finds the classes in a file's labels, and which of them is the mildest."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,8 +10,8 @@ from monitor.plugin_api.errors import InputError
 MAX_CLASSES = 32
 MAX_CLASS_CHARS = 64
 
-# Class names that say where they stand, mildest first. Only the first line can be the mildest
-# when others are unknown.
+# Class names with a known severity, mildest first. If a file also has unknown names, only a name in
+# _HEALTHY can be taken as its mildest class.
 _HEALTHY = "none no normal control healthy neutral negative minimum minimal ninguna ninguno"
 _SCALE = (
     f"{_HEALTHY} low mild leve borderline medium moderate moderada moderado high severe severa "
@@ -21,7 +21,7 @@ _NEGATIONS = ("non", "not ", "not-", "no ", "no-", "sin ")
 
 
 def classes_of(records: Sequence[Record], mildest: str | None = None) -> dict[str, str]:
-    """Each class's key and its commonest spelling, mildest first."""
+    """Return each class's key with its commonest spelling, mildest class first."""
     spellings: dict[str, Counter[str]] = {}
     for record in records:
         if len(record["label"]) > MAX_CLASS_CHARS:
@@ -41,14 +41,17 @@ def classes_of(records: Sequence[Record], mildest: str | None = None) -> dict[st
 
 
 def mildest_first(classes: Iterable[str], mildest: str | None = None) -> list[str] | None:
-    """None if the names do not say which is the mildest, and `mildest` is not one of them."""
+    """Sort the classes by severity, starting with `mildest` if it is given.
+
+    Returns None if `mildest` is not one of them, or if it is not given and the names are unclear.
+    """
     names = {class_key(name): name for name in classes}
-    keys = sorted(names, key=_standing)
+    keys = sorted(names, key=_severity_order)
     first = _mildest(keys) if mildest is None else class_key(mildest)
     return [names[key] for key in dict.fromkeys([first, *keys])] if first in names else None
 
 
-def _standing(key: str) -> tuple[int, int, str]:
+def _severity_order(key: str) -> tuple[int, int, str]:
     scale = _SCALE.split()
     if key.isdecimal():
         return 0, int(key), key
@@ -58,7 +61,7 @@ def _standing(key: str) -> tuple[int, int, str]:
 
 
 def _mildest(keys: Sequence[str]) -> str | None:
-    """A wrong guess would turn every score upside down, so only a plain case is settled here."""
+    """Guess the mildest class only when it is obvious, as a wrong guess would invert all scores."""
     healthy = [key for key in keys if key in _HEALTHY.split() or key.startswith(_NEGATIONS)]
     if all(key.isdecimal() for key in keys) or all(key in _SCALE.split() for key in keys):
         return keys[0]

@@ -1,4 +1,4 @@
-"""Gold files: ours, MentalRiskES's and eRisk's."""
+"""Reads gold files (the true labels) in our format and in those of MentalRiskES and eRisk."""
 
 import re
 from collections import Counter
@@ -14,12 +14,12 @@ from monitor.files.table import MissingHeaderError, Record, column_name, read_ta
 from monitor.plugin_api.errors import InputError
 
 _ERISK_LINE = re.compile(r"\s*([^\s,;]+)[\s,;]+([01])\s*")
-_SHARE = "share of "  # starts the name of a cell that holds one class's share of the votes
+_SHARE = "share of "  # the prefix of a cell that holds one class's share of the votes
 
 
 @dataclass(frozen=True)
 class Gold:
-    """Whatever the kind, a user's label is a share for each class."""
+    """The true labels. For every kind of gold file, a user's label is a share for each class."""
 
     kind: Literal["binary", "soft", "classes", "shares"]
     classes: tuple[str, ...]  # mildest first
@@ -27,22 +27,22 @@ class Gold:
 
     @cached_property
     def at_risk(self) -> dict[str, bool]:
-        """As in MentalRiskES, half of the votes are enough."""
+        """Whether each user is at risk. As in MentalRiskES, half of the votes are enough."""
         return {user: shares[0] <= 0.5 for user, shares in self.shares.items()}
 
     def label(self, user: str) -> str | float:
-        """As a gold file has it."""
+        """Return the user's label as it would be written in a gold file."""
         shares = self.shares[user]
         return shares[1] if self.kind == "soft" else self.classes[shares.index(max(shares))]
 
 
 def read_gold(path: Path) -> dict[str, bool]:
-    """Whether each user is at risk."""
+    """Read a gold file, and return whether each user is at risk."""
     return gold_of(gold_records(path)).at_risk
 
 
 def gold_records(path: Path, column: str | None = None) -> dict[str, Record]:
-    """By user, a row with their `label`. With shares, that is the largest one's class."""
+    """Return each user's row, with a `label` cell. With shares, the label is the largest class."""
     wanted = column_name(column or "label")
     try:
         records = list(read_table(path, ("user", wanted)))
@@ -58,6 +58,7 @@ def gold_records(path: Path, column: str | None = None) -> dict[str, Record]:
 
 
 def _headerless(path: Path) -> list[Record]:
+    """Read eRisk's layout, which is a name and 0 or 1 on each line, without a header."""
     lines = enumerate(path.read_text("utf-8-sig").splitlines(), 1)
     found = [(number, _ERISK_LINE.fullmatch(line)) for number, line in lines if line.strip()]
     if not (found and found[0][1]):
@@ -69,7 +70,7 @@ def _headerless(path: Path) -> list[Record]:
 
 
 def _other_columns(path: Path) -> list[Record]:
-    """MentalRiskES's base corpus, where `bs` says who suffers; or a column for each class."""
+    """Read MentalRiskES's layout, whose `bs` column is the binary label, or a column per class."""
     try:
         records = list(read_table(path, ("user",)))
     except MissingHeaderError:
@@ -92,7 +93,7 @@ def _other_columns(path: Path) -> list[Record]:
 
 
 def one_label_each(records: Iterable[Record]) -> dict[str, Record]:
-    """By user, the row that gives their label."""
+    """Return each user's first row, and raise `InputError` if a user has conflicting labels."""
     first: dict[str, Record] = {}
     for record in records:
         if label_key(first.setdefault(record.required("user"), record)) != label_key(record):
@@ -101,6 +102,7 @@ def one_label_each(records: Iterable[Record]) -> dict[str, Record]:
 
 
 def gold_of(records: Mapping[str, Record], mildest: str | None = None) -> Gold:
+    """Work out which kind of labels the rows hold, and build the `Gold`."""
     first = next(iter(records.values()))
     if columns := [name.removeprefix(_SHARE) for name in first.cells if name.startswith(_SHARE)]:
         if not (classes := mildest_first(columns, mildest)):
@@ -109,7 +111,8 @@ def gold_of(records: Mapping[str, Record], mildest: str | None = None) -> Gold:
         shares = {u: tuple(share(r, name) for name in classes) for u, r in records.items()}
         return Gold("shares", tuple(classes), shares)
     values = {user: as_share(record["label"]) for user, record in records.items()}
-    # Among numbers, a stray 2 is likelier a slip than a class, unless the mildest is named.
+    # Among numeric labels, a stray 2 is more likely a typo than a class, unless the mildest is
+    # named.
     if None not in values.values() or (mildest is None and set(values.values()) != {None}):
         for user, value in values.items():
             if value is None:

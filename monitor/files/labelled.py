@@ -1,4 +1,4 @@
-"""Training data: posts or histories, with a label each."""
+"""Reads training data: posts or message histories, each with a label."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -18,7 +18,9 @@ ReadMessages = Callable[[Path], Histories]
 
 @dataclass(frozen=True)
 class Sample:
-    name: str  # the user, or for a post its number among the data rows
+    """One training example, which is a single post or all of one user's messages."""
+
+    name: str  # the user's name, or a post's data row number
     texts: list[str]
     labelled: Record  # the row that gives its label
 
@@ -33,18 +35,21 @@ def read_samples(
     column: str | None = None,
     read_messages: ReadMessages | None = None,
 ) -> list[Sample]:
-    """`data` is a file of messages, with `gold` or a gold.csv beside it; a folder that holds
-    messages.csv; or a table with a `label` column, where a row without a user stands alone.
+    """Read training examples.
+
+    `data` may be a file of messages, with `gold` or a gold.csv next to it; a folder that holds
+    messages.csv; or a table with a `label` column, in which a row without a user is an example of
+    its own.
     """
     if (data / "messages.csv").is_file():
         data /= "messages.csv"
     if gold is None:
         if data.is_dir() or data.suffix.lower() in (".json", ".jsonl", ".xml", ".zst"):
             raise InputError(f"{data}: no labels; pass --gold")
-        own = column_name(column or "label")
-        records = list(read_table(data, ("text",), optional=("user", own)))
+        label_column = column_name(column or "label")
+        records = list(read_table(data, ("text",), optional=("user", label_column)))
         for record in records:
-            record.cells["label"] = record[own]
+            record.cells["label"] = record[label_column]
         if any(record["label"] for record in records):
             return _from_one_table(records)
         gold = data.with_name("gold.csv")
@@ -61,28 +66,28 @@ def _from_one_table(records: Sequence[Record]) -> list[Sample]:
     for row, record in enumerate(records, 1):
         if writer := record["user"] or (record["label"] and row):
             samples.setdefault(writer, Sample(str(writer), [], record)).texts.append(record["text"])
-    _tell_of_unlabelled(records, sum(len(sample.texts) for sample in samples.values()))
+    _warn_of_unlabelled(records, sum(len(sample.texts) for sample in samples.values()))
     return list(samples.values())
 
 
-def _tell_of_unlabelled(records: Sequence[Record], used: int) -> None:
-    """A file that is still being labelled can be trained on."""
+def _warn_of_unlabelled(records: Sequence[Record], used: int) -> None:
+    """Only warn about unlabelled rows, so that a partly labelled file can be used for training."""
     if left := len(records) - used:
         log.warning("%s: %d rows have no label, and are left out", records[0].path, left)
 
 
 def read_flags(path: Path, columns: Sequence[str]) -> tuple[list[str], list[list[bool | None]]]:
-    """Posts, and for each a 0 or 1 in each column. An empty cell is not known."""
+    """Read posts with a 0 or 1 in each of `columns`. An empty cell gives None, for unknown."""
     records = list(read_table(path, ("text", *columns)))
     kept = [record for record in records if any(record[column] for column in columns)]
     if not kept:
         raise InputError(f"{path}: no labels below the header")
-    _tell_of_unlabelled(records, len(kept))
+    _warn_of_unlabelled(records, len(kept))
     flags = [[binary(r, column) if r[column] else None for column in columns] for r in kept]
     return [record["text"] for record in kept], flags
 
 
 def read_labelled(data: Path, gold: Path | None = None) -> tuple[list[list[str]], list[bool]]:
-    """Histories and their 0 or 1 labels, from whatever `read_samples` takes."""
+    """Read histories and their binary labels, from any input that `read_samples` accepts."""
     samples = read_samples(data, gold)
     return [s.texts for s in samples], [binary(s.labelled, "label") for s in samples]

@@ -1,4 +1,4 @@
-"""The plain files: messages `user,time,text` and posts `text,label`."""
+"""Reads the plain table formats: messages as `user,time,text`, and posts as `text,label`."""
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -12,11 +12,11 @@ from monitor.files.times import day_comes_first, read_time
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.readers import Histories, Row
 
-MOST_NAMED = 10
+MAX_NAMES_SHOWN = 10
 
 
 def read_histories(path: Path) -> Histories:
-    """Each user's messages, oldest first."""
+    """Read a table of messages, and return each user's messages, oldest first."""
     users = histories(message_rows(lambda: read_table(path, ("user", "text"), optional=("time",))))
     if not users:
         raise InputError(f"{path}: no messages below the header")
@@ -24,7 +24,7 @@ def read_histories(path: Path) -> Histories:
 
 
 def message_rows(records: Callable[[], Iterable[Record]]) -> Iterator[Row]:
-    """Goes through the records twice, which takes far less memory than keeping them."""
+    """Turn records into rows. It calls `records` twice, so that they need not stay in memory."""
     replies = ReplyColumns()
     day_first = day_comes_first(replies.survey(records()))
     for number, record in enumerate(without_look_alikes(records()), 1):
@@ -34,7 +34,10 @@ def message_rows(records: Callable[[], Iterable[Record]]) -> Iterator[Row]:
 
 
 def without_look_alikes(records: Iterable[Record]) -> Iterator[Record]:
-    """`Ana` and `ana` may be one user or two, and a wrong guess would split or join histories."""
+    """Yield the records, and raise `InputError` for user names such as `Ana` and `ana`.
+
+    They may be one user or two, and a wrong guess would split or merge histories.
+    """
     first: dict[str, tuple[str, int]] = {}
     for record in records:
         other, line = first.setdefault(plain(record["user"]), (record["user"], record.line))
@@ -47,21 +50,22 @@ def without_look_alikes(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def read_posts(path: Path) -> list[tuple[str, str]]:
-    """Texts with their labels."""
+    """Read a table of posts, and return each text with its label."""
     return [(r["text"], r.required("label")) for r in read_table(path, ("text", "label"))]
 
 
 def check_same_users(
     users: Collection[str], path: Path, gold: Collection[str], gold_path: Path
 ) -> None:
+    """Raise `InputError`, naming the missing users, unless both files have the same users."""
     causes = []
     for have, here, other, there in (
         (users, path, gold, gold_path),
         (gold, gold_path, users, path),
     ):
         if missing := [user for user in have if user not in other]:
-            names = ", ".join(map(repr, missing[:MOST_NAMED])) + ", ..." * bool(
-                missing[MOST_NAMED:]
+            names = ", ".join(map(repr, missing[:MAX_NAMES_SHOWN])) + ", ..." * bool(
+                missing[MAX_NAMES_SHOWN:]
             )
             causes.append(f"{there} lacks {len(missing):,} of the users in {here}: {names}")
     if causes:

@@ -12,7 +12,7 @@ MAX_MESSAGES = 10_000_000  # they are held in memory
 
 
 def histories(rows: Iterable[Row]) -> Histories:
-    """Each user's messages, oldest first. If any lacks a time, the user's file order holds."""
+    """Return each user's messages, oldest first, or in file order if any of them has no time."""
     listed = list(islice(rows, MAX_MESSAGES + 1))
     if len(listed) > MAX_MESSAGES:
         raise InputError(f"more than the limit of {MAX_MESSAGES:,} messages; split them by user")
@@ -29,30 +29,33 @@ def histories(rows: Iterable[Row]) -> Histories:
 
 
 def _attach_questions(rows: list[Row]) -> None:
-    """Works in place, so that the ids of a large corpus are freed as it goes."""
+    """Replace reply ids with the questions' texts, in place, to free memory in a large corpus."""
     replied_to = {row.reply_to for row in rows if row.reply_to}
     versions: dict[str, list[tuple[int, Row]]] = {}
-    for place, row in enumerate(rows):
+    for index, row in enumerate(rows):
         if row.id and row.id in replied_to:
-            versions.setdefault(row.id, []).append((place, row))
-    for place, row in enumerate(rows):
+            versions.setdefault(row.id, []).append((index, row))
+    for index, row in enumerate(rows):
         if row.id or row.reply_to or row.edited:
-            question = _question(versions.get(row.reply_to or "", ()), row, place)
-            rows[place] = Row(row.user, row.time, row.text, question=question or row.question)
+            question = _question(versions.get(row.reply_to or "", ()), row, index)
+            rows[index] = Row(row.user, row.time, row.text, question=question or row.question)
 
 
-def _question(versions: Sequence[tuple[int, Row]], answer: Row, place: int) -> str | None:
-    """The text that stood when the answer was written. `versions` come with their places."""
+def _question(versions: Sequence[tuple[int, Row]], answer: Row, index: int) -> str | None:
+    """Return the question's text as it was when the answer was written.
+
+    `versions` pairs each version with its index in the file, and `index` is that of the answer.
+    """
     earlier: list[Row] = []
-    for own_place, version in versions:
+    for version_index, version in versions:
         written = version.edited or version.time
         if not (written and answer.time):
-            stood = own_place < place
+            existed = version_index < index
         elif written == answer.time:  # as in the service, an edit counts if it arrived first
-            stood = own_place < place or version is versions[0][1]
+            existed = version_index < index or version is versions[0][1]
         else:
-            stood = written < answer.time
-        if stood:
+            existed = written < answer.time
+        if existed:
             earlier.append(version)
     if all(version.time for version in earlier):
         earlier.sort(key=lambda version: version.time.timestamp() if version.time else 0)

@@ -1,4 +1,4 @@
-"""The optional `id` and `reply_to` columns of a table of messages."""
+"""Reads the optional `id` and `reply_to` columns of a table of messages."""
 
 import logging
 import re
@@ -8,7 +8,7 @@ from monitor.files.table import Record
 
 log = logging.getLogger(__name__)
 
-ID_COLUMNS = ("id", "message_id", "msg_id", "id_message")  # the first that the file has serves
+ID_COLUMNS = ("id", "message_id", "msg_id", "id_message")  # the first one present is used
 REPLY_COLUMN = "reply_to"
 # pandas and spreadsheets write the whole numbers of a column with empty cells as decimals.
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
@@ -23,12 +23,15 @@ def _cell(record: Record, column: str) -> str | None:
 
 
 class ReplyColumns:
-    """Call `survey` on all the records, and then `link` on each. Only replied-to ids matter."""
+    """Links replies in two passes: call `survey` on all records, then `link` on each.
+
+    Only the ids that are replied to are kept.
+    """
 
     def __init__(self) -> None:
-        self._first_reply: dict[str, Record] = {}  # by the id that it names
+        self._first_reply: dict[str, Record] = {}  # keyed by the id that is replied to
         self._columns: set[str] = set()
-        self._writers: dict[str, tuple[str, int]] = {}  # by id: the user and the line
+        self._writers: dict[str, tuple[str, int]] = {}  # the user and the line, by id
 
     def survey(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
@@ -38,7 +41,7 @@ class ReplyColumns:
             yield record
 
     def link(self, record: Record, number: int) -> tuple[str | None, str | None]:
-        """The record's id and the id that it replies to. `number` counts data rows from 1."""
+        """Return the record's id and the id it replies to. `number` counts data rows from 1."""
         if not self._first_reply:
             return None, None
         column = self._id_column
@@ -54,7 +57,7 @@ class ReplyColumns:
         return own, _cell(record, REPLY_COLUMN)
 
     def warn(self) -> None:
-        """Says how the columns were understood, wherever that may not be what was meant."""
+        """Warn if the columns may have been interpreted in a way that the user did not intend."""
         if self._first_reply and not self._id_column:
             path = next(iter(self._first_reply.values())).path
             log.warning("%s: there is no id column, so reply_to counts data rows from 1", path)

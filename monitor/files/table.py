@@ -1,4 +1,7 @@
-"""Delimited text as people save it: any usual separator, header case, title or empty rows."""
+"""Reads CSV-like tables as people really save them.
+
+It accepts any usual separator, any letter case in the header, title lines and empty rows.
+"""
 
 import csv
 import re
@@ -12,8 +15,9 @@ from monitor.text import MAX_TEXT_CHARS
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 30
-# What else a column may be called. Of several, the first serves; but of texts, none is guessed.
-USUAL_NAMES = {
+# Alternative column names. If several are present, the first is used, except that several
+# candidates for `text` are an error.
+COLUMN_ALIASES = {
     "user": "user_id userid from_id author_id nick username user_name screen_name author sender "
     "member subject_id subject",
     "time": "timestamp datetime date_time created_utc created_at created sent_at date",
@@ -24,12 +28,12 @@ _CLOCK = re.compile(r"\d{1,2}:\d\d[\d:. ]*(?:[ap]m)?", re.IGNORECASE)
 
 
 class MissingHeaderError(InputError):
-    """The file may be in another layout."""
+    """No header row was found. The caller may try another layout."""
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One data row, which knows where it came from."""
+    """One data row, with its file and line for error messages."""
 
     path: Path
     line: int
@@ -58,8 +62,8 @@ def read_table(
             lines = list(islice(file, HEADER_WITHIN_LINES))
             above, separator, written = _header(path, lines, columns)
             header = renamed(written, [*columns, *({"time"} & {*optional})], str(path))
-            if twice := [name for name in (*columns, *optional) if header.count(name) > 1]:
-                raise InputError(f"{path}: the header has two columns named {twice[0]}")
+            if duplicates := [name for name in (*columns, *optional) if header.count(name) > 1]:
+                raise InputError(f"{path}: the header has two columns named {duplicates[0]}")
             file.seek(0)
             reader = csv.reader(
                 islice(file, above, None),
@@ -74,31 +78,33 @@ def read_table(
                         yield _record(path, line, cells, header, columns, optional)
                     line = above + reader.line_num + 1
             except csv.Error as error:
-                raise InputError(f"{path}, line {line}: {_cause(error)}") from None
+                raise InputError(f"{path}, line {line}: {_explain_csv_error(error)}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
 
 
 def _is_data(cells: list[str], header: list[str]) -> bool:
     if len(header) == 1:
-        return bool(cells)  # here "" is an empty text, and skipping it would shift the row numbers
-    again = cells and all(map(str.__eq__, map(column_name, cells[:8]), header))
-    return any(map(str.strip, cells)) and not (again and len(cells[:8]) == len(header[:8]))
+        # Here "" is an empty text, and skipping it would shift the row numbers.
+        return bool(cells)
+    repeats_header = cells and all(map(str.__eq__, map(column_name, cells[:8]), header))
+    return any(map(str.strip, cells)) and not (repeats_header and len(cells[:8]) == len(header[:8]))
 
 
 def column_name(cell: str) -> str:
+    """Normalise a header cell to lower case with underscores."""
     return "_".join(cell.strip().strip('"').lower().replace("-", " ").split())
 
 
-def _others(wanted: str, names: Sequence[str]) -> list[str]:
-    return [name for name in USUAL_NAMES.get(wanted, "").split() if name in names]
+def _aliases_in(wanted: str, names: Sequence[str]) -> list[str]:
+    return [name for name in COLUMN_ALIASES.get(wanted, "").split() if name in names]
 
 
 def renamed(names: Sequence[str], wanted: Sequence[str], place: str) -> list[str]:
-    """The names, with one of its usual names changed to each wanted one that is missing."""
+    """Return the column names, with an alias renamed to each wanted name that is missing."""
     changes = {}
     for column in wanted:
-        if column not in names and (others := _others(column, names)):
+        if column not in names and (others := _aliases_in(column, names)):
             if column == "text" and others[1:]:
                 raise InputError(f"{place}: {' or '.join(others)} may be the text; name one `text`")
             changes[others[0]] = column
@@ -106,13 +112,14 @@ def renamed(names: Sequence[str], wanted: Sequence[str], place: str) -> list[str
 
 
 def _header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    # Our own names first: a title above the header may well be "Message".
-    for usual, (number, line) in product((False, True), enumerate(lines, 1)):
-        # With one wanted column every separator may fit; the right one splits the line most.
+    """Find the header row, and return its line number, the separator and the column names."""
+    # Look for the exact names before aliases, because a title above the header may be "Message".
+    for use_aliases, (number, line) in product((False, True), enumerate(lines, 1)):
+        # With one wanted column, any separator may match. The right one gives the most fields.
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             names = list(map(column_name, line.split(separator)))
-            if all(name in names or (usual and _others(name, names)) for name in columns):
-                # A lone column has no separator, so a comma in it is part of the text.
+            if all(name in names or (use_aliases and _aliases_in(name, names)) for name in columns):
+                # A single column has no separator, so a comma in it is part of the text.
                 return number, separator if len(names) > 1 else "\x1f", names
     raise MissingHeaderError(f"{path}, line 1: no header row with the columns {', '.join(columns)}")
 
@@ -138,7 +145,7 @@ def _record(
     return record
 
 
-def _cause(error: csv.Error) -> str:
+def _explain_csv_error(error: csv.Error) -> str:
     if "field limit" in str(error):
         return (
             f"a field is over the limit of {MAX_TEXT_CHARS:,} characters, or a quote is not closed"

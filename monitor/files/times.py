@@ -1,4 +1,4 @@
-"""A column of times, however it is spelt. Day and month are never guessed."""
+"""Parses times in their usual spellings. The order of day and month is never guessed."""
 
 import re
 import warnings
@@ -18,7 +18,7 @@ _ADVICE = "write it as 2026-01-31 18:30"
 
 
 def day_comes_first(records: Iterable[Record]) -> bool:
-    """In the dates that end with the year."""
+    """Return whether dates such as 01/02/2026 put the day first. Raise an error if unclear."""
     days = months = unclear = None
     for record in records:
         if match := _YEAR_LAST.search(record["time"]):
@@ -34,7 +34,7 @@ def day_comes_first(records: Iterable[Record]) -> bool:
 
 
 def read_time(record: Record, day_first: bool = False) -> datetime | None:
-    """One without a zone is taken as UTC."""
+    """Parse the record's `time` cell. A time without a zone is taken as UTC."""
     if not (value := record["time"]):
         return None
     if match := _UNIX.fullmatch(value):
@@ -44,7 +44,7 @@ def read_time(record: Record, day_first: bool = False) -> datetime | None:
         return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
     day_first = day_first and bool(_YEAR_LAST.search(value))
     with suppress(ValueError, OverflowError, Warning), warnings.catch_warnings():
-        warnings.simplefilter("error")  # an unknown zone is only a warning
+        warnings.simplefilter("error")  # by default, an unknown zone is only a warning
         one, other = (parser.parse(value, default=d, dayfirst=day_first) for d in _DEFAULTS)
         if one == other:
             return one.astimezone(UTC)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Training:
-    """What `monitor train` was asked for."""
+    """The arguments of `monitor train`, as they are passed to a detector."""
 
     data: Path
     gold: Path | None
@@ -25,8 +25,8 @@ class Training:
     dev: Path | None = None  # labelled data for early stopping
     mildest: str | None = None  # the class that a score of 0 stands for
     gold_column: str | None = None
-    read_messages: ReadMessages | None = None  # in any format that an installed reader knows
+    read_messages: ReadMessages | None = None  # reads any format that has an installed reader
 
     def samples(self) -> list[Sample]:
-        """The posts or histories of `data`, each with the row that gives its label."""
+        """Read the posts or histories in `data`, each with the row that holds its label."""
         return read_samples(self.data, self.gold, self.gold_column, self.read_messages)

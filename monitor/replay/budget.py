@@ -1,4 +1,4 @@
-"""Fits the concern threshold to a budget of false alarms, by the conformal rule."""
+"""Chooses the concern threshold for a budget of false alarms, by conformal calibration."""
 
 import math
 import re
@@ -9,9 +9,10 @@ from fractions import Fraction
 
 from monitor.plugin_api.errors import InputError
 
-# Under the default policy one message alone reaches 0.29. However quiet the data, stay above it.
+# Under the default policy, a single message can reach a risk of 0.29. The threshold must stay above
+# that, even if the data has no signs at all.
 LOWEST_THRESHOLD = 0.35
-STEP = 1e-6  # scores have six decimals, and a threshold is reached by equalling it
+STEP = 1e-6  # scores have six decimals, and a score equal to the threshold reaches it
 _PERIODS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _BUDGET = re.compile(
     r"(?P<some>\d+(?:\.\d+)?)\s*(?:members?\s*)?"
@@ -23,7 +24,9 @@ _BUDGET = re.compile(
 
 @dataclass(frozen=True)
 class Budget:
-    share: Fraction  # of members who are fine, yet get a `concern`
+    """An acceptable rate of false alarms, such as 1 member in 100 a month."""
+
+    share: Fraction  # the share of members who are not at risk but get a `concern`
     period: str = "month"
 
     @classmethod
@@ -46,7 +49,10 @@ class Budget:
         return math.ceil(1 / self.share) - 1
 
     def threshold(self, peaks: Sequence[float]) -> float | None:
-        """Given each control member's highest risk. None if they are too few to promise it."""
+        """Return the threshold that meets this budget, or None if there are too few members.
+
+        `peaks` holds the highest risk of each member who is not at risk.
+        """
         rank = math.ceil((len(peaks) + 1) * (1 - self.share))
         if rank > len(peaks):
             return None
@@ -54,12 +60,12 @@ class Budget:
 
 
 def peak(times: Sequence[datetime | None], risks: Sequence[float], period: timedelta) -> float:
-    """A member's highest risk in their latest period. Without times, in their whole history."""
+    """Return a member's highest risk in the latest period, or overall if there are no times."""
     end, pairs = times[-1], zip(times, risks, strict=True)
     return max(risk for time, risk in pairs if end is None or time is None or end - time <= period)
 
 
 def span(histories: Sequence[Sequence[datetime | None]]) -> timedelta | None:
-    """How long the data runs, or None if it has no times."""
+    """Return the time from the first message to the last, or None if there are no times."""
     times = [time for some in histories for time in (some[0], some[-1]) if time]
     return max(times) - min(times) if times else None

@@ -1,4 +1,7 @@
-"""Results of earlier runs, keyed by a hash of text, weights and settings. It holds no text."""
+"""The on-disk cache of readings and reviews from earlier runs.
+
+Its keys are hashes of the text, the weights and the settings. It stores no text.
+"""
 
 import hashlib
 import json
@@ -30,7 +33,7 @@ def cache_file(config: Config) -> Path:
 
 class Cache:
     def __init__(self, path: Path, engine: Engine) -> None:
-        # A detector that names no version may have changed without telling.
+        # A detector without a version is not cached, because it may have changed unnoticed.
         self._fingerprints = {
             name: engine.fingerprint(name) for name, plugin in engine.plugins.items() if plugin.info
         }

@@ -1,4 +1,4 @@
-"""The report's three charts."""
+"""Draws the three charts of the report."""
 
 from collections.abc import Mapping, Sequence
 from textwrap import shorten
@@ -8,29 +8,30 @@ import numpy as np
 from monitor.files.charts import chart
 from monitor.replay.run import Outcome
 
-MOST_SYSTEMS = 10
+MAX_SYSTEMS = 10
 BINS = 5
 
 
 def charts(systems: Mapping[str, Sequence[Outcome]], at_risk: Mapping[str, bool]) -> list[str]:
+    """Return three SVG charts: recall against false alarms, F1 against delay, and calibration."""
     with (
         chart(
             "Recall against false alarms", "Share of the others alerted", "Share at risk found"
-        ) as trade,
+        ) as roc,
         chart("F1 against delay", "Messages read", "F1 of the alerts so far") as delay,
-        chart("Calibration", "A user's highest risk", "Share who are at risk") as honesty,
+        chart("Calibration", "A user's highest risk", "Share who are at risk") as calibration,
     ):
-        for name, outcomes in list(systems.items())[:MOST_SYSTEMS]:
+        for name, outcomes in list(systems.items())[:MAX_SYSTEMS]:
             label = shorten(name, 42, placeholder="…")
             truth = np.array([at_risk[outcome.user] for outcome in outcomes])
             scores = np.array([outcome.score for outcome in outcomes])
             delays = np.array([o.at_message if o.raised else np.inf for o in outcomes])
 
-            cuts = np.r_[
+            thresholds = np.r_[
                 np.inf, np.unique(np.quantile(scores, np.linspace(0, 1, 200), method="lower"))[::-1]
             ]
-            (line,) = trade.axes.plot(*_rates(scores >= cuts[:, None], truth), label=label)
-            trade.axes.plot(*_rates(np.isfinite(delays)[None], truth), "o", color=line.get_color())
+            (line,) = roc.axes.plot(*_rates(scores >= thresholds[:, None], truth), label=label)
+            roc.axes.plot(*_rates(np.isfinite(delays)[None], truth), "o", color=line.get_color())
 
             longest = max(outcome.read for outcome in outcomes)
             counts = np.unique(np.geomspace(1, longest, 200).round())
@@ -40,22 +41,23 @@ def charts(systems: Mapping[str, Sequence[Outcome]], at_risk: Mapping[str, bool]
                 counts, f1, where="post", label=label, marker="." * (longest < 3) or None
             )
 
-            places = np.minimum((scores * BINS).astype(int), BINS - 1)
-            bins = [places == place for place in np.unique(places)]
-            means = [[values[some].mean() for some in bins] for values in (scores, truth)]
-            honesty.axes.plot(*means, label=label, linewidth=1)
-            sizes = [10 + 200 * some.mean() for some in bins]
-            honesty.axes.scatter(means[0], means[1], s=sizes, color=line.get_color())
+            bin_numbers = np.minimum((scores * BINS).astype(int), BINS - 1)
+            bins = [bin_numbers == number for number in np.unique(bin_numbers)]
+            means = [[values[members].mean() for members in bins] for values in (scores, truth)]
+            calibration.axes.plot(*means, label=label, linewidth=1)
+            sizes = [10 + 200 * members.mean() for members in bins]
+            calibration.axes.scatter(means[0], means[1], s=sizes, color=line.get_color())
         delay.axes.set_xscale("log")
         delay.axes.xaxis.set_major_formatter("{x:,.0f}")
         delay.axes.tick_params(which="minor", labelbottom=False)
-        for drawn in (trade, honesty):
+        for drawn in (roc, calibration):
             drawn.axes.axline((0, 0), (1, 1), color="grey", linestyle=":", linewidth=1)
             drawn.axes.set_xlim(-0.03, 1.03)
-        for drawn in (trade, delay, honesty):
+        for drawn in (roc, delay, calibration):
             drawn.axes.set_ylim(-0.03, 1.03)
-    return [trade.svg, delay.svg, honesty.svg]
+    return [roc.svg, delay.svg, calibration.svg]
 
 
 def _rates(alerted: np.ndarray, truth: np.ndarray) -> list[np.ndarray]:
+    """Return the false positive rate and the true positive rate for each row of `alerted`."""
     return [(alerted & kind).sum(1) / max(kind.sum(), 1) for kind in (~truth, truth)]

@@ -1,4 +1,7 @@
-"""Systems side by side with the trivial baselines, and with no setting chosen on its own test."""
+"""Compares systems with each other and with baselines, for `monitor compare`.
+
+Settings are chosen by cross-validation, so none is tested on the users that it was chosen on.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -41,34 +44,39 @@ class Comparison:
     gold: Gold
     edition: Edition
     folds: Folds
-    metric: str  # by which settings are chosen
+    metric: str  # the metric by which settings are chosen
     cache: bool
     seed: int
     progress: Progress
-    # What may be reported: one for each detector and policy, then the baselines.
+    # The results that are fair to report: one for each detector and policy, then the baselines.
     headline: dict[str, Outcomes] = field(default_factory=dict)
-    # Each setting of a grid on all users. The best of these flatters.
+    # The result of each setting of a grid on all users. The best of these is optimistically biased.
     settings: dict[str, Outcomes] = field(default_factory=dict)
-    chosen: dict[str, list[str]] = field(default_factory=dict)  # by headline: one for each fold
+    # For each headline result, the setting that was chosen for each fold.
+    chosen: dict[str, list[str]] = field(default_factory=dict)
     weights: dict[str, str | None] = field(default_factory=dict)
 
     def run(self, systems: Sequence[System], retrain: Sequence[str] = ()) -> None:
         if unused := set(retrain).difference(*(s.config.engine.detectors for s in systems)):
             raise InputError(f"--retrain names {min(unused)!r}, which is not among the detectors")
-        apart = replace(self, progress=lambda *_: None, headline={}, chosen={}, weights={})
-        with ThreadPoolExecutor(1) as thread:  # it works while the systems' models load
-            baselines = thread.submit(apart._add_baselines, systems[0])
+        baseline_run = replace(self, progress=lambda *_: None, headline={}, chosen={}, weights={})
+        with ThreadPoolExecutor(1) as thread:  # the baselines run while the models load
+            baselines = thread.submit(baseline_run._add_baselines, systems[0])
             self._add(systems, retrain)
             baselines.result()
-        self.headline |= apart.headline
-        self.chosen |= apart.chosen
-        self.weights |= apart.weights
+        self.headline |= baseline_run.headline
+        self.chosen |= baseline_run.chosen
+        self.weights |= baseline_run.weights
 
     def _add(self, systems: Sequence[System], retrain: Sequence[str]) -> None:
         found: dict[str, Outcomes] = {}
         for detectors, group in groupby(systems, lambda system: system.config.engine.detectors):
-            some, names = list(group), [name for name in detectors if name in retrain]
-            found |= self._by_fold(some, names) if names else self._run(some, self.users)
+            group_systems, names = list(group), [name for name in detectors if name in retrain]
+            found |= (
+                self._by_fold(group_systems, names)
+                if names
+                else self._run(group_systems, self.users)
+            )
         for family in dict.fromkeys(system.family for system in systems):
             own = {s.name: found[s.name] for s in systems if s.family == family}
             if len(own) > 1:
@@ -77,20 +85,20 @@ class Comparison:
             else:
                 self.headline |= own
 
-    def _add_baselines(self, like: System) -> None:
+    def _add_baselines(self, template: System) -> None:
         (keywords,) = systems_of(
-            like.config, like.registry, ["keywords"], ["threshold threshold=0.9"]
+            template.config, template.registry, ["keywords"], ["threshold threshold=0.9"]
         )
         (self.headline[KEYWORDS],) = self._run([keywords], self.users).values()
         risks = tfidf_risks(self.users, self.gold.at_risk, self.folds)
-        cuts = {
-            f"threshold={threshold:.2f}": {u: o.cut(threshold) for u, o in risks.items()}
+        by_threshold = {
+            f"threshold={threshold:.2f}": {u: o.with_threshold(threshold) for u, o in risks.items()}
             for threshold in np.arange(0.5, 0.9, 0.02)
         }
-        self._choose(TFIDF, cuts)
+        self._choose(TFIDF, by_threshold)
 
-    def save(self, out: Path, record: Mapping[str, Any], show_text: bool) -> list[Line]:
-        """Gives the headline's lines."""
+    def save(self, out: Path, manifest: Mapping[str, Any], show_text: bool) -> list[Line]:
+        """Write comparison.csv, run.json and the report, and return the headline results."""
         predictions = {name: predictions_of(outcomes) for name, outcomes in self.headline.items()}
         predictions |= trivial_predictions(list(self.users))
         count = len(predictions)
@@ -99,7 +107,7 @@ class Comparison:
         rows = [{"headline": int(n < count)} | line.cells() for n, line in enumerate(lines)]
         header = ["system", *(name for name in rows[-1] if name != "system")]
         write_table(out / "comparison.csv", header, ([row.get(n) for n in header] for row in rows))
-        write_json(out / "run.json", record)
+        write_json(out / "run.json", manifest)
         systems = {name: list(outcomes.values()) for name, outcomes in self.headline.items()}
         shown = timelines(next(iter(systems.values())), self.gold)
         shown = quoted(shown, self.users) if show_text else shown
@@ -107,7 +115,7 @@ class Comparison:
             f"{name}: chosen by {self.metric} on the other folds; {self._summary(name)}."
             for name in self.chosen
         ]
-        write_report(out, systems, lines[:count], shown, self.gold, self.edition, record, notes)
+        write_report(out, systems, lines[:count], shown, self.gold, self.edition, manifest, notes)
         return lines[:count]
 
     def _summary(self, name: str) -> str:
@@ -115,6 +123,7 @@ class Comparison:
         return ", ".join(f"{one} for {count} of {len(self.folds)}" for one, count in counts)
 
     def _choose(self, name: str, options: Mapping[str, Outcomes]) -> None:
+        """Add a headline result in which each fold uses the option that is best on the others."""
         predictions = {option: predictions_of(outcomes) for option, outcomes in options.items()}
         best = choices(predictions, self.folds, self.gold.at_risk, self.edition, self.metric)
         own = {user: one for one, fold in zip(best, self.folds, strict=True) for user in fold}
@@ -122,22 +131,25 @@ class Comparison:
         self.chosen[name] = [one.removeprefix(name.rpartition(",")[0]).strip() for one in best]
 
     def _by_fold(self, systems: Sequence[System], names: Sequence[str]) -> dict[str, Outcomes]:
+        """Run the systems on each fold, after retraining the named detectors on the other folds."""
         found: dict[str, Outcomes] = {system.name: {} for system in systems}
         for number, fold in enumerate(self.folds):
             self.progress("folds", number, len(self.folds))
             known = {user: rows for user, rows in self.users.items() if user not in fold}
             held = {user: rows for user, rows in self.users.items() if user in fold}
             with retrained(systems, names, known, self.gold, self.seed) as fitted:
-                for name, outcomes in self._run(fitted, held, unnamed=names).items():
+                for name, outcomes in self._run(fitted, held, temporary=names).items():
                     found[name] |= outcomes
         self.progress("folds", len(self.folds), len(self.folds))
         return found
 
     def _run(
-        self, systems: Sequence[System], users: Histories, unnamed: Sequence[str] = ()
+        self, systems: Sequence[System], users: Histories, temporary: Sequence[str] = ()
     ) -> dict[str, Outcomes]:
-        """`unnamed` are detectors whose weights will not outlast the run, so nothing is kept."""
-        file = cache_file(systems[0].config) if self.cache and not unnamed else None
+        """Run the systems. Nothing is cached if any detectors have `temporary` weights."""
+        file = cache_file(systems[0].config) if self.cache and not temporary else None
         with systems[0].engine() as engine, opened(file, engine) as cache:
-            self.weights |= {n: g.info for n, g in engine.plugins.items() if n not in unnamed}
+            self.weights |= {
+                n: plugin.info for n, plugin in engine.plugins.items() if n not in temporary
+            }
             return sweep(engine, systems, users, cache, self.progress)

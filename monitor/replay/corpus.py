@@ -1,4 +1,4 @@
-"""A file of messages with its gold labels, in whatever format they came."""
+"""Loads a corpus of messages, and its gold labels, from any supported format."""
 
 import hashlib
 import logging
@@ -23,12 +23,13 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Corpus:
     users: Histories
-    skipped: dict[str, int] = field(default_factory=dict)  # by reason
+    # The number of skipped messages, by reason.
+    skipped: dict[str, int] = field(default_factory=dict)
     gold: Gold | None = None
 
     @cached_property
     def digest(self) -> str:
-        """Of what was read, so the same corpus in another format has the same one."""
+        """A hash of the parsed content, which is the same for the same corpus in any format."""
         hashed = hashlib.sha256()
         for user in sorted(self.users):
             rows = [(row.time and row.time.timestamp(), row.text) for row in self.users[user]]
@@ -40,13 +41,14 @@ class Corpus:
 
 
 def load_messages(path: Path, config: Config, registry: Registry) -> Corpus:
-    path.stat()  # so that a missing file is called just that
+    """Read a corpus with the first reader that recognises it, or else as a plain table."""
+    path.stat()  # report a missing file as missing, not as a reader's error
     for cls in sorted(registry.readers.values(), key=lambda cls: cls.last_resort):
         reader = cls(config.settings_for(cls))
         try:
             if not reader.recognises(path):
                 continue
-            users = histories(map(whole_row, reader.read(path)))
+            users = histories(map(checked_row, reader.read(path)))
         except Exception as error:
             named = str(path) in describe(error)
             raise InputError(
@@ -63,8 +65,11 @@ def load_messages(path: Path, config: Config, registry: Registry) -> Corpus:
     return Corpus(read_histories(path))
 
 
-def whole_row(row: Row) -> Row:
-    """JSON can hold half an emoji, which nothing else can."""
+def checked_row(row: Row) -> Row:
+    """Check a row's length, and replace any unpaired surrogate.
+
+    JSON can hold half of an emoji, which cannot be encoded as UTF-8.
+    """
     if len(row.text) > MAX_TEXT_CHARS:
         raise InputError(f"a message of {row.user!a} is over {MAX_TEXT_CHARS:,} characters long")
     if row.text.isascii() and row.user.isascii():
@@ -76,7 +81,7 @@ def whole_row(row: Row) -> Row:
 def load_gold(
     path: Path, edition: Edition, column: str | None = None, mildest: str | None = None
 ) -> Gold:
-    """The edition's labels say which class is the mildest, if the file uses them."""
+    """Load a gold file. If it uses the edition's labels, the first of those is the mildest."""
     records = gold_records(path, column)
     keys = {class_key(record["label"]) for record in records.values()}
     if mildest is None and edition.labels and keys <= set(map(class_key, edition.labels)):
@@ -93,6 +98,7 @@ def load_corpus(
     column: str | None = None,
     mildest: str | None = None,
 ) -> Corpus:
+    """Load the messages and any gold labels, and check that both have the same users."""
     if gold is None:
         return load_messages(messages, config, registry)
     labels = load_gold(gold, edition, column, mildest)

@@ -1,4 +1,4 @@
-"""decisions.csv, reasons.csv and rankings.csv."""
+"""Writes and reads decisions.csv and rankings.csv, and writes reasons.csv."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ DECISIONS, RANKINGS = "decisions.csv", "rankings.csv"
 def decision_rows(
     outcomes: Sequence[Outcome], predictions: Mapping[str, Prediction], detailed: bool
 ) -> list[dict[str, object]]:
-    """With `detailed`, also what the tasks other than the binary one ask."""
+    """Return the rows of decisions.csv. `detailed` adds the columns for non-binary tasks."""
     rows = []
     for outcome in outcomes:
         prediction = predictions[outcome.user]
@@ -61,7 +61,8 @@ def write_decisions(
             for at, d in o.raised.items()
         ),
     )
-    (folder / RANKINGS).unlink(missing_ok=True)  # an earlier run's would pass for this one's
+    # Remove an earlier run's file, which could be mistaken for this run's.
+    (folder / RANKINGS).unlink(missing_ok=True)
     if after := predictions[outcomes[0].user].ranks:
         ranks = ([user, *prediction.ranks.values()] for user, prediction in predictions.items())
         write_table(folder / RANKINGS, ["user", *(f"after_{count}" for count in after)], ranks)
@@ -70,7 +71,7 @@ def write_decisions(
 def _by_user(
     path: Path, columns: Sequence[str], known: Collection[str]
 ) -> Iterator[tuple[str, Record]]:
-    """`known` are the gold file's users, whose names are taken as they stand."""
+    """Yield each row with its user. A name in `known` is used as it is, without unescaping."""
     seen = set()
     for record in read_table(path, ("user", *columns)):
         user = record.required("user")
@@ -89,12 +90,12 @@ def read_decisions(path: Path, gold: Gold) -> dict[str, Prediction]:
             Prediction(alert, alert and whole_number(record, "at_message")), record, gold
         )
         if alert and not predictions[user].at_message:
-            raise record.error("at_message counts from 1")
+            raise record.error("at_message counts from 1, so it cannot be 0 for an alert")
     return predictions
 
 
 def _with_answer(prediction: Prediction, record: Record, gold: Gold) -> Prediction:
-    """What this kind of gold can measure, if the file has it."""
+    """Add the estimate, shares or class that this kind of gold needs, if the row has it."""
     columns = {class_key(name): name for name in record.cells}
     if gold.kind == "soft" and (name := columns.get("estimate") or columns.get("score")):
         return replace(prediction, estimate=share(record, name))
@@ -116,6 +117,7 @@ def _with_answer(prediction: Prediction, record: Record, gold: Gold) -> Predicti
 def with_rankings(
     predictions: Mapping[str, Prediction], decisions: Path, path: Path, after: Sequence[int]
 ) -> dict[str, Prediction]:
+    """Return the predictions with the scores from the rankings file at `path` added."""
     ranks = {
         user: {count: share(record, f"after_{count}") for count in after}
         for user, record in _by_user(path, [f"after_{count}" for count in after], predictions)

@@ -1,4 +1,4 @@
-"""Cross-validation by user: no user is judged by anything that was fitted or chosen on them."""
+"""Cross-validation by user, so that nothing is tested on a user that it was fitted or tuned on."""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ Folds = Sequence[set[str]]
 
 
 def folds_of(at_risk: Mapping[str, bool], count: int, seed: int) -> Folds:
-    """Each has its share of both labels."""
+    """Split the users into stratified folds. There are fewer than `count` if a label is rare."""
     users = sorted(
         random.Random(seed).sample(sorted(at_risk), len(at_risk)), key=at_risk.__getitem__
     )
@@ -42,24 +42,24 @@ def choices(
     edition: Edition,
     metric: str,
 ) -> list[str]:
-    """For each fold, the system that does best on the others. Of equals, the first."""
+    """For each fold, return the system that does best on the other folds. The first wins a tie."""
     users = sorted(at_risk)
     truth = np.array([at_risk[user] for user in users])
     others = np.array([[user not in fold for user in users] for fold in folds], float)
     values = np.array(
         [of_alerts([c[u] for u in users], truth, edition, others)[metric] for c in systems.values()]
     )
-    goodness = -values if metric.startswith(("erde", "latency_tp")) else values
-    return [list(systems)[place] for place in np.nan_to_num(goodness, nan=-np.inf).argmax(0)]
+    quality = -values if metric.startswith(("erde", "latency_tp")) else values
+    return [list(systems)[index] for index in np.nan_to_num(quality, nan=-np.inf).argmax(0)]
 
 
 @contextmanager
 def retrained(
     systems: Sequence[System], names: Sequence[str], users: Histories, gold: Gold, seed: int
 ) -> Iterator[list[System]]:
-    """The systems, with these detectors fitted to just these users."""
+    """Yield the systems with the named detectors retrained on only these users."""
     config, registry = systems[0].config, systems[0].registry
-    # In files, since a detector may open what it is given, and must find no other user there.
+    # A detector may open the training files itself, so write new ones that hold no other users.
     with TemporaryDirectory() as name:
         data, labels = Path(name, "messages.csv"), Path(name, "gold.csv")
         numbered = list(enumerate(users))

@@ -1,4 +1,4 @@
-"""Bootstrap intervals over users, and differences paired on the same draws."""
+"""Bootstrap confidence intervals over users, with paired differences between systems."""
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
@@ -10,12 +10,12 @@ from monitor.replay.metrics import Array, of_alerts
 from monitor.replay.predictions import Prediction
 
 DRAWS = 1000
-MOST_CELLS = 10_000_000  # of draws times users; so many users need fewer draws
+MAX_CELLS = 10_000_000  # the limit on draws times users; a large corpus needs fewer draws
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """NaN where there is none, as for a delay without true positives."""
+    """A value with its 95% interval. It is NaN if undefined, such as a delay without any hit."""
 
     value: float
     low: float
@@ -23,7 +23,7 @@ class Estimate:
 
     @classmethod
     def of(cls, values: Array) -> "Estimate":
-        """The first is on the users as they are."""
+        """`values[0]` is measured on the real users, and the rest on bootstrap samples."""
         drawn = values[1:][~np.isnan(values[1:])]
         low, high = np.percentile(drawn, [2.5, 97.5]) if len(drawn) else (np.nan, np.nan)
         return cls(float(values[0]), float(low), float(high))
@@ -36,9 +36,11 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Line:
+    """One system's row in the table of results."""
+
     name: str
     estimates: dict[str, Estimate]
-    gaps: dict[str, Estimate]  # this system minus the first
+    gaps: dict[str, Estimate]  # this system's values minus those of the first system
 
     def cells(self) -> dict[str, object]:
         cells: dict[str, object] = {"system": self.name}
@@ -50,6 +52,7 @@ class Line:
 
 
 def shown_metrics(edition: Edition) -> list[str]:
+    """Return the names of the metrics that the report and `monitor compare` show."""
     erde = (f"erde{deadline}" for deadline in edition.o)
     return ["macro_f1", "precision", "recall", "f1", *erde, "latency_tp", "latency_weighted_f1"]
 
@@ -60,9 +63,10 @@ def lines_of(
     edition: Edition,
     seed: int,
 ) -> list[Line]:
+    """Measure every system on the same bootstrap samples, and return a row for each."""
     users = sorted(gold)
     truth, size = np.array([gold[user] for user in users]), len(users)
-    draws = min(DRAWS, max(MOST_CELLS // size, 100))
+    draws = min(DRAWS, max(MAX_CELLS // size, 100))
     drawn = np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), draws)
     counts = np.vstack([np.ones(size), drawn])
     names = shown_metrics(edition)

@@ -1,4 +1,7 @@
-"""run.json: what it takes to repeat a run. It holds no time, so that two such runs are equal."""
+"""Builds run.json, which records everything that is needed to repeat a run.
+
+It holds no timestamp, so two identical runs write identical files.
+"""
 
 import json
 import platform
@@ -21,7 +24,7 @@ def manifest_of(
     weights: Mapping[str, str | None],
     edition: Edition,
     seed: int,
-    **further: object,
+    **extra: object,
 ) -> dict[str, Any]:
     plugins = {e.dist.name: e.dist.version for e in entry_points(group="monitor") if e.dist}
     return {
@@ -36,7 +39,7 @@ def manifest_of(
             "skipped": corpus.skipped,
         },
         "seed": seed,
-        **further,
+        **extra,
         "edition": edition.model_dump(mode="json", include={"p", "o", "ranked_after"}),
         "systems": {system.name: system.settings() for system in systems},
     }

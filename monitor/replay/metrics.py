@@ -13,49 +13,63 @@ from monitor.replay.predictions import Prediction
 Metrics = dict[str, float | None]
 Array = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-SOFT_TOPS = (5, 10, 20, 30)
+PRECISION_CUTOFFS = (5, 10, 20, 30)
 
 
 def measure(predictions: Mapping[str, Prediction], gold: Gold, edition: Edition) -> Metrics:
-    """All that both the calls and the gold allow. Users are joined by name, which settles ties."""
+    """Return every metric that both the predictions and the gold labels support."""
     return alert_metrics(predictions, gold, edition) | task_metrics(predictions, gold, edition)
 
 
 def alert_metrics(predictions: Mapping[str, Prediction], gold: Gold, edition: Edition) -> Metrics:
     """The metrics that depend only on who was alerted, and when."""
     users = sorted(gold.shares)
-    truth, once = np.array([gold.at_risk[user] for user in users]), np.ones((1, len(users)))
-    return _numbers(of_alerts([predictions[user] for user in users], truth, edition, once))
+    truth, all_users_once = (
+        np.array([gold.at_risk[user] for user in users]),
+        np.ones((1, len(users))),
+    )
+    return _numbers(
+        of_alerts([predictions[user] for user in users], truth, edition, all_users_once)
+    )
 
 
 def task_metrics(predictions: Mapping[str, Prediction], gold: Gold, edition: Edition) -> Metrics:
     """The metrics for classes, soft labels and rankings, where the predictions have them."""
     users = sorted(gold.shares)  # sorting by name breaks ties in a ranking
-    own, once = [predictions[user] for user in users], np.ones((1, len(users)))
+    ordered, all_users_once = [predictions[user] for user in users], np.ones((1, len(users)))
     truth, shares = (np.array([by[user] for user in users]) for by in (gold.at_risk, gold.shares))
     metrics: Metrics = {}
     keys = list(map(class_key, gold.classes))
-    if gold.kind == "classes" and all(prediction.label for prediction in own):
-        labels = np.array([class_key(prediction.label or "") for prediction in own])
-        metrics |= _numbers(_of_classes(np.array(keys)[shares.argmax(1)], labels, once))
-    if gold.kind == "soft" and all(prediction.estimate is not None for prediction in own):
-        metrics |= _of_shares(
-            shares[:, 1:], np.array([[prediction.estimate] for prediction in own])
+    if gold.kind == "classes" and all(prediction.label for prediction in ordered):
+        labels = np.array([class_key(prediction.label or "") for prediction in ordered])
+        metrics |= _numbers(
+            _multiclass_metrics(np.array(keys)[shares.argmax(1)], labels, all_users_once)
         )
-    if gold.kind == "shares" and all(prediction.shares for prediction in own):
+    if gold.kind == "soft" and all(prediction.estimate is not None for prediction in ordered):
+        metrics |= _soft_label_metrics(
+            shares[:, 1:], np.array([[prediction.estimate] for prediction in ordered])
+        )
+    if gold.kind == "shares" and all(prediction.shares for prediction in ordered):
         keyed = [
-            {class_key(name): p for name, p in prediction.shares.items()} for prediction in own
+            {class_key(name): p for name, p in prediction.shares.items()} for prediction in ordered
         ]
-        metrics |= _of_shares(shares, np.array([[some[key] for key in keys] for some in keyed]))
+        metrics |= _soft_label_metrics(
+            shares, np.array([[some[key] for key in keys] for some in keyed])
+        )
     for count in edition.ranked_after:
-        if all(count in prediction.ranks for prediction in own):
-            ranking = _of_ranking(truth, np.array([prediction.ranks[count] for prediction in own]))
+        if all(count in prediction.ranks for prediction in ordered):
+            ranking = _ranking_metrics(
+                truth, np.array([prediction.ranks[count] for prediction in ordered])
+            )
             metrics |= {f"{name}_after_{count}": value for name, value in ranking.items()}
     return metrics
 
 
 def trivial_predictions(users: Sequence[str]) -> dict[str, dict[str, Prediction]]:
-    """Alerting on everyone at once can beat real systems on ERDE5, so it is always shown."""
+    """Return the two trivial systems, which alert on everyone at once and on no one.
+
+    They are always shown, because alerting on everyone can beat real systems on ERDE5.
+    """
     return {
         name: dict.fromkeys(users, Prediction(alert, 1))
         for name, alert in (("everyone at once", True), ("no one", False))
@@ -63,7 +77,7 @@ def trivial_predictions(users: Sequence[str]) -> dict[str, dict[str, Prediction]
 
 
 def trivial_baselines(gold: Gold, edition: Edition) -> dict[str, Metrics]:
-    """With classes, everyone is put in the commonest of those at risk."""
+    """Measure the trivial systems. An alerted user gets the commonest at-risk class."""
     counts = np.sum(list(gold.shares.values()), 0)
     labels = {False: gold.classes[0], True: gold.classes[1 + int(counts[1:].argmax())]}
     return {
@@ -79,19 +93,22 @@ def trivial_baselines(gold: Gold, edition: Edition) -> dict[str, Metrics]:
 def of_alerts(
     predictions: Sequence[Prediction], truth: Flags, edition: Edition, counts: Array
 ) -> dict[str, Array]:
-    """A value for each row of `counts`, which says how often each user is drawn. NaN is none."""
+    """Return each alert metric for each row of `counts`, with NaN where it is undefined.
+
+    A row of `counts` is one bootstrap sample, and says how many times each user is drawn.
+    """
     alerts, delays = np.array(
         [(prediction.alert, prediction.at_message) for prediction in predictions]
     ).T
     alerts, size = alerts > 0, counts.sum(1)
-    found = _of_classes(truth, alerts, counts)
-    found |= zip(("precision", "recall", "f1"), _of_class(truth, alerts, counts), strict=True)
+    found = _multiclass_metrics(truth, alerts, counts)
+    found |= zip(("precision", "recall", "f1"), _class_metrics(truth, alerts, counts), strict=True)
     hits = truth & alerts
     missed, false_alarms = counts @ (truth & ~alerts), counts @ (alerts & ~truth)
     for deadline in edition.o:
         late = counts @ (hits * _logistic(delays - deadline))
         found[f"erde{deadline}"] = (late + missed + false_alarms * (counts @ truth) / size) / size
-    middle = _middle(delays[hits], counts[:, hits])
+    middle = _middle_values(delays[hits], counts[:, hits])
     found["latency_tp"] = middle.mean(0)
     found["speed"] = np.nan_to_num(1 - (2 * _logistic(edition.p * (middle - 1)) - 1).mean(0))
     found["latency_weighted_f1"] = found["f1"] * found["speed"]
@@ -102,8 +119,8 @@ def _logistic(x: Array) -> Array:
     return np.asarray((1 + np.tanh(x / 2)) / 2)  # unlike exp, tanh cannot overflow
 
 
-def _middle(values: Array, counts: Array) -> Array:
-    """The two values whose mean is the median, for each row of counts."""
+def _middle_values(values: Array, counts: Array) -> Array:
+    """For each row of counts, return the two middle values, whose mean is the median."""
     order = values.argsort()
     so_far, size = counts[:, order].cumsum(1), counts.sum(1, keepdims=True)
     places = [(so_far <= place).sum(1) for place in ((size - 1) // 2, size // 2)]
@@ -114,30 +131,44 @@ def _ratio(part: Array, whole: Array) -> Array:
     return part / np.maximum(whole, 1)
 
 
-def _of_class(truth: Flags, called: Flags, counts: Array) -> Array:
-    """Precision, recall and F1."""
-    hits, real, said = counts @ (truth & called), counts @ truth, counts @ called
-    return np.array([_ratio(hits, said), _ratio(hits, real), _ratio(2 * hits, real + said)])
+def _class_metrics(truth: Flags, predicted: Flags, counts: Array) -> Array:
+    """Return the precision, recall and F1 of one class."""
+    hits, true_count, predicted_count = (
+        counts @ (truth & predicted),
+        counts @ truth,
+        counts @ predicted,
+    )
+    return np.array(
+        [
+            _ratio(hits, predicted_count),
+            _ratio(hits, true_count),
+            _ratio(2 * hits, true_count + predicted_count),
+        ]
+    )
 
 
-def _of_classes(
-    truth: NDArray[np.generic], called: NDArray[np.generic], counts: Array
+def _multiclass_metrics(
+    truth: NDArray[np.generic], predicted: NDArray[np.generic], counts: Array
 ) -> dict[str, Array]:
-    """As scikit-learn has it, the macro mean is over the classes that either side uses."""
-    classes = np.union1d(truth, called)
-    used = sum(counts @ ((truth == one) | (called == one)) > 0 for one in classes)
-    macro = np.sum([_of_class(truth == one, called == one, counts) for one in classes], 0) / used
-    accuracy = counts @ (truth == called) / counts.sum(1)
+    """As in scikit-learn, the macro average covers the classes that either side uses."""
+    classes = np.union1d(truth, predicted)
+    used = sum(counts @ ((truth == one) | (predicted == one)) > 0 for one in classes)
+    macro = (
+        np.sum([_class_metrics(truth == one, predicted == one, counts) for one in classes], 0)
+        / used
+    )
+    accuracy = counts @ (truth == predicted) / counts.sum(1)
     names = ("precision", "recall", "f1")
     return (
         {"accuracy": accuracy}
         | {f"macro_{name}": values for name, values in zip(names, macro, strict=True)}
-        | {f"micro_{name}": accuracy for name in names}  # with one class each, these are all one
+        # With one class per user, every micro average equals the accuracy.
+        | {f"micro_{name}": accuracy for name in names}
     )
 
 
-def _of_shares(truth: Array, found: Array) -> Metrics:
-    """Each is the mean over the columns."""
+def _soft_label_metrics(truth: Array, found: Array) -> Metrics:
+    """Return the metrics for soft labels, each averaged over the columns."""
     pairs = list(zip(truth.T, found.T, strict=True))
     varied = all(np.ptp(column) for pair in pairs for column in pair)
     metrics: Metrics = {
@@ -145,12 +176,15 @@ def _of_shares(truth: Array, found: Array) -> Metrics:
         "pearson": float(np.mean([np.corrcoef(*pair)[0, 1] for pair in pairs])) if varied else None,
     }
     exact = np.array([np.isclose(t, f.round(1))[np.argsort(-f, kind="stable")] for t, f in pairs])
-    return metrics | {f"p_at_{top}": float(exact[:, :top].sum(1).mean() / top) for top in SOFT_TOPS}
+    return metrics | {
+        f"p_at_{top}": float(exact[:, :top].sum(1).mean() / top) for top in PRECISION_CUTOFFS
+    }
 
 
-def _of_ranking(truth: Flags, scores: Array) -> Metrics:
+def _ranking_metrics(truth: Flags, scores: Array) -> Metrics:
     ranked, best = truth[np.argsort(-scores, kind="stable")], np.sort(truth)[::-1]
-    gains = 1 / np.log2(np.arange(1, len(truth) + 1).clip(2))  # eRisk's: the first two count alike
+    # In eRisk's DCG, the first two ranks have the same weight.
+    gains = 1 / np.log2(np.arange(1, len(truth) + 1).clip(2))
     metrics: Metrics = {"p_at_10": float(ranked[:10].sum() / 10)}
     return metrics | {
         f"ndcg_at_{top}": float(_ratio(ranked[:top] @ gains[:top], best[:top] @ gains[:top]))

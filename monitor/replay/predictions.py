@@ -1,4 +1,4 @@
-"""A system's last word on each user: all that the metrics need."""
+"""A system's final prediction for each user, which is all that the metrics need."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,43 +13,48 @@ from monitor.replay.run import Outcome
 class Prediction:
     alert: bool
     at_message: int
-    label: str | None = None  # a class: the one given at the alert, or else the mildest
-    estimate: float | None = None  # how likely they are at risk, after their last message
-    shares: Mapping[str, float] = field(default_factory=dict)  # the same, for each class
-    ranks: Mapping[int, float] = field(default_factory=dict)  # their score after so many messages
+    label: str | None = None  # the class at the first alert, or the mildest without one
+    estimate: float | None = None  # the probability of being at risk, after the last message
+    shares: Mapping[str, float] = field(default_factory=dict)  # the same probability, by class
+    ranks: Mapping[int, float] = field(default_factory=dict)  # the score after this many messages
 
 
 def classes_given(outcomes: Iterable[Outcome]) -> list[str]:
-    """Those of the first detector that has any."""
+    """Return the class names of the first detector that has any."""
     views = (view for outcome in outcomes for view in outcome.views.values())
     return next((list(view.classes) for view in views if view.classes), [])
 
 
 def _shares(views: Collection[Assessment], classes: Sequence[str]) -> dict[str, float]:
-    """The mean over the detectors that know just these classes, however they spell them."""
+    """Average the probabilities of the detectors that have these classes, in any spelling."""
     if len(classes) == 2 and views:
         risk = fmean(view.score for view in views)
         return {classes[0]: 1 - risk, classes[1]: risk}
     keyed = [{class_key(name): p for name, p in view.classes.items()} for view in views]
-    fitting = [some for some in keyed if some and some.keys() == set(map(class_key, classes))]
-    return {name: fmean(s[class_key(name)] for s in fitting) for name in classes if fitting}
+    matching = [some for some in keyed if some and some.keys() == set(map(class_key, classes))]
+    return {name: fmean(s[class_key(name)] for s in matching) for name in classes if matching}
 
 
-def gives(outcomes: Iterable[Outcome], classes: Sequence[str]) -> bool:
+def gives_classes(outcomes: Iterable[Outcome], classes: Sequence[str]) -> bool:
+    """Return whether any detector gives probabilities for these classes."""
     return any(_shares(outcome.views.values(), classes) for outcome in outcomes)
 
 
 def prediction_of(
     outcome: Outcome, classes: Sequence[str] = (), after: Sequence[int] = ()
 ) -> Prediction:
-    """`classes` start with the mildest. Where no detector has spoken, the user is in that one."""
+    """Turn a user's outcome into a prediction.
+
+    `classes` starts with the mildest class, which a user gets if no detector has assessed them.
+    `after` lists the message counts at which the score is recorded for rankings.
+    """
     alert, views = bool(outcome.level), outcome.views.values()
     label, shares = None, {}
     if classes:
-        unknown = {name: float(name == classes[0]) for name in classes}
-        then = _shares(outcome.views_at_alert.values(), classes) or unknown
-        label = max(classes[1:], key=then.__getitem__) if alert else classes[0]
-        shares = {name: round(p, 6) for name, p in (_shares(views, classes) or unknown).items()}
+        default = {name: float(name == classes[0]) for name in classes}
+        at_alert = _shares(outcome.views_at_alert.values(), classes) or default
+        label = max(classes[1:], key=at_alert.__getitem__) if alert else classes[0]
+        shares = {name: round(p, 6) for name, p in (_shares(views, classes) or default).items()}
     estimate = round(fmean(view.score for view in views), 6) if views else outcome.risks[-1]
     ranks = {count: max(outcome.scores[:count]) for count in after}
     return Prediction(alert, outcome.at_message, label, estimate, shares, ranks)

@@ -1,4 +1,4 @@
-"""report.html: one file that needs no other, and no network."""
+"""Writes report.html, a single file that needs no other files and no network."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from monitor.replay.intervals import Line, shown_metrics
 from monitor.replay.run import Outcome
 from monitor.replay.timelines import Timeline
 
-WIDTH, HEIGHT = 600, 60  # of a timeline
+WIDTH, HEIGHT = 600, 60  # the size of a timeline, in SVG units
 
 
 def write_report(
@@ -27,7 +27,11 @@ def write_report(
     notes: Sequence[str] = (),
     further: Mapping[str, float | None] | None = None,
 ) -> None:
-    """The timelines are the first system's. `further` are its metrics that are not in `lines`."""
+    """Write the report into `folder`.
+
+    The timelines belong to the first system. `further` holds that system's metrics for the task
+    itself, which are not in `lines`.
+    """
     drawn = []
     if gold:
         from monitor.replay.charts import charts  # matplotlib takes a second to import
@@ -54,7 +58,7 @@ def write_report(
 
 
 def _paths(outcome: Outcome) -> dict[str, str]:
-    """SVG paths. Of a long history each step shows the highest of several messages."""
+    """Return a timeline's SVG paths. In a long history, a step shows the highest of several."""
     size = -(-outcome.read // (WIDTH // 3))
     starts = range(0, outcome.read, size)
 

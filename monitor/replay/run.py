@@ -19,13 +19,13 @@ from monitor.plugin_api.readers import Row
 from monitor.plugin_api.results import Assessment, Decision, Entry, Level
 from monitor.replay.cache import Cache
 
-# Called with what is being done, how much of it is done, and the total.
+# A callback that receives the current activity, the amount done, and the total.
 Progress = Callable[[str, int, int], None]
-AT_ONCE = 20_000  # messages whose readings are in memory together
+CHUNK_MESSAGES = 20_000  # the most messages whose readings are in memory together
 
 
-def _numbers() -> "array[float]":
-    return array("d")  # a quarter the size of a list
+def _float_array() -> "array[float]":
+    return array("d")  # it takes a quarter of the memory of a list
 
 
 @dataclass
@@ -35,18 +35,21 @@ class Outcome:
     user: str
     # For each message: its time, its highest reading, the policy's risk, and the decision's score.
     times: list[datetime | None] = field(default_factory=list)
-    signs: "array[float]" = field(default_factory=_numbers)
-    risks: "array[float]" = field(default_factory=_numbers)
-    scores: "array[float]" = field(default_factory=_numbers)
-    raised: dict[int, Decision] = field(default_factory=dict)  # by message: each rise in level
-    urgent: dict[int, float] = field(default_factory=dict)  # by message: its score
-    contexts: dict[int, ContextReading] = field(default_factory=dict)  # by message, if urgent so
-    # Each detector's latest assessment; and what those were at the first alert.
+    signs: "array[float]" = field(default_factory=_float_array)
+    risks: "array[float]" = field(default_factory=_float_array)
+    scores: "array[float]" = field(default_factory=_float_array)
+    # Each rise in level, by message number.
+    raised: dict[int, Decision] = field(default_factory=dict)
+    urgent: dict[int, float] = field(default_factory=dict)  # urgent scores, by message number
+    # The readings of the messages that are urgent only in context, by message number.
+    contexts: dict[int, ContextReading] = field(default_factory=dict)
+    # Each detector's latest assessment, and its assessment at the time of the first alert.
     views: dict[str, Assessment] = field(default_factory=dict)
     views_at_alert: dict[str, Assessment] = field(default_factory=dict)
 
     @property
     def read(self) -> int:
+        """The number of messages that have been read."""
         return len(self.risks)
 
     @property
@@ -62,7 +65,7 @@ class Outcome:
         return min(self.raised, default=self.read)
 
     def concern_at(self, number: int | None) -> "Outcome":
-        """As it would be with the first concern at this message, or with none."""
+        """Return a copy whose first concern is at message `number`, or that has none."""
         urgent, raised = next(iter(self.urgent), None), {}
         if number and not (urgent and urgent <= number):
             raised[number] = Decision(Level.CONCERN, self.risks[number - 1])
@@ -70,7 +73,8 @@ class Outcome:
             raised[urgent] = Decision(Level.URGENT, self.scores[urgent - 1])
         return replace(self, raised=raised)
 
-    def cut(self, threshold: float) -> "Outcome":
+    def with_threshold(self, threshold: float) -> "Outcome":
+        """Return a copy whose first concern is where the risk first reaches `threshold`."""
         return self.concern_at(
             next((n for n, r in enumerate(self.risks, 1) if r >= threshold), None)
         )
@@ -91,12 +95,13 @@ class Outcome:
 
 
 class Run:
-    """Takes users' messages as they come. How they are grouped changes no decision."""
+    """One replay in progress. How the messages are divided between calls changes no decision."""
 
     def __init__(self, engine: Engine, community: Community, cache: Cache | None = None) -> None:
         self._engine, self._community, self._cache = engine, community, cache
-        self._open: dict[str, History] = {}
-        self._latest: dict[str, list[Utterance]] = {}  # what a user's next message may be joined to
+        self._histories: dict[str, History] = {}
+        # The messages that each user's next message may be joined to.
+        self._latest: dict[str, list[Utterance]] = {}
         self.by_user: dict[str, Outcome] = {}
         self.failures: Counter[str] = Counter()  # how many messages each cause affected
         self.on_step: Callable[[str, Step], None] = lambda *_: None
@@ -109,7 +114,7 @@ class Run:
     def feed(
         self, users: Mapping[str, Sequence[Row]], progress: Progress = lambda *_: None
     ) -> None:
-        """Their next messages."""
+        """Read and decide on the next messages of these users."""
         texts = [row.text for rows in users.values() for row in rows]
         results, floor = (
             read_all(self._engine, texts, self._cache, progress),
@@ -118,7 +123,7 @@ class Run:
         self.failures.update(cause for text in texts for cause in failures(results[text]))
         digests = {text: digest(text) for text in results}
         for user, rows in users.items():
-            history = self._open.setdefault(user, History((), (), {}, self._community))
+            history = self._histories.setdefault(user, History((), (), {}, self._community))
             first = self.by_user.setdefault(user, Outcome(user)).read + 1
             history.arrivals = [
                 Entry(number, row.time, digests[row.text], readings(results[row.text]))
@@ -128,21 +133,21 @@ class Run:
                 if floor is not None and entry.score >= floor:
                     history.texts[text_key(entry)] = row.text
         self._read_in_context(users, results, progress)
-        self.decide({user: self._open[user] for user in users}, progress)
+        self.decide({user: self._histories[user] for user in users}, progress)
 
     def _read_in_context(
         self, users: Mapping[str, Sequence[Row]], results: Mapping[str, Results], progress: Progress
     ) -> None:
         conversations = []
         for user, rows in users.items():
-            pairs = zip(self._open[user].arrivals, rows, strict=True)
+            pairs = zip(self._histories[user].arrivals, rows, strict=True)
             arrivals = [self._utterance(entry, row, results[row.text]) for entry, row in pairs]
             conversations.append(Conversation(self._latest.get(user, ()), arrivals))
         findings = read_in_context(
             self._engine, conversations, self._cache, partial(progress, "reading in context")
         )
         for user, found in zip(users, findings, strict=True):
-            self._open[user].contexts = found.urgent
+            self._histories[user].contexts = found.urgent
             self._latest[user] = found.messages[-MAX_EARLIER:]
             self.failures.update(c for own in found.failures.values() for c in failures(own))
 
@@ -153,6 +158,7 @@ class Run:
         return Utterance(entry.id, entry.id, row.time, row.text, urgent, failed, reply)
 
     def decide(self, members: Mapping[str, History], progress: Progress = lambda *_: None) -> None:
+        """Decide on messages that have already been read, and record the outcomes."""
         owners = [user for user, history in members.items() for _ in history.arrivals]
         self.by_user |= {user: Outcome(user) for user in members if user not in self.by_user}
         windows = {}
@@ -170,29 +176,29 @@ class Run:
     def feed_all(
         self, users: Mapping[str, Sequence[Row]], progress: Progress = lambda *_: None
     ) -> "Run":
-        """Whole histories, some at a time, so that memory does not grow with their readings."""
+        """Process whole histories in chunks, so that not all readings are in memory at once."""
         total, before = sum(map(len, users.values())), 0
 
-        def within(activity: str, done: int, whole: int) -> None:
+        def report_overall(activity: str, done: int, whole: int) -> None:
             progress(activity, before + size * done // whole, total)
 
-        for part in _parts(users):
+        for part in _chunks(users):
             size = sum(map(len, part.values()))
-            self.feed(part, within)
+            self.feed(part, report_overall)
             before += size
             for user in part:
                 if self.by_user[user].read == len(users[user]):
-                    del self._open[user], self._latest[user]
+                    del self._histories[user], self._latest[user]
         return self
 
 
-def _parts(users: Mapping[str, Sequence[Row]]) -> Iterator[dict[str, Sequence[Row]]]:
+def _chunks(users: Mapping[str, Sequence[Row]]) -> Iterator[dict[str, Sequence[Row]]]:
     part: dict[str, Sequence[Row]] = {}
     size = 0
     for user, rows in users.items():
-        for start in range(0, len(rows), AT_ONCE):
-            part[user] = rows[start : start + AT_ONCE]
-            if (size := size + len(part[user])) >= AT_ONCE:
+        for start in range(0, len(rows), CHUNK_MESSAGES):
+            part[user] = rows[start : start + CHUNK_MESSAGES]
+            if (size := size + len(part[user])) >= CHUNK_MESSAGES:
                 yield part
                 part, size = {}, 0
     yield part
@@ -200,6 +206,7 @@ def _parts(users: Mapping[str, Sequence[Row]]) -> Iterator[dict[str, Sequence[Ro
 
 @contextmanager
 def opened(cache_file: Path | None, engine: Engine) -> Iterator[Cache | None]:
+    """Open the cache in `cache_file`, or yield None if there is no file."""
     if cache_file is None:
         yield None
     else:
@@ -214,6 +221,7 @@ def replay(
     cache_file: Path | None = None,
     progress: Progress = lambda *_: None,
 ) -> Run:
+    """Run every user's whole history through the engine."""
     with opened(cache_file, engine) as cache:
         return Run(engine, community, cache).feed_all(users, progress)
 
@@ -226,7 +234,7 @@ def read_all(
 ) -> dict[str, Results]:
     """Read each distinct text once."""
     results = {text: cache.get(text) if cache else {} for text in dict.fromkeys(texts)}
-    # Batches of like length need the least padding.
+    # Texts of similar length need the least padding.
     unread = sorted((t for t, r in results.items() if len(r) < len(engine.readers)), key=len)
     done, total = 0, sum(map(len, unread)) + len(unread)
     for part in batches(unread, engine.width):
@@ -241,4 +249,5 @@ def read_all(
 
 
 def failures(results: Mapping[str, object]) -> Iterator[str]:
+    """Describe each failure among one message's results."""
     return (f"detector {n}: {r.reason}" for n, r in results.items() if isinstance(r, Failure))

@@ -1,4 +1,4 @@
-"""One system replayed over one corpus: for `monitor replay`, and for a notebook."""
+"""Replays one system over one corpus, for `monitor replay` and for notebooks."""
 
 import logging
 from collections import Counter
@@ -22,7 +22,7 @@ from monitor.replay.decisions import decision_rows, write_decisions
 from monitor.replay.intervals import lines_of
 from monitor.replay.manifest import manifest_of, write_json
 from monitor.replay.metrics import Metrics, alert_metrics, task_metrics, trivial_predictions
-from monitor.replay.predictions import Prediction, classes_given, gives, prediction_of
+from monitor.replay.predictions import Prediction, classes_given, gives_classes, prediction_of
 from monitor.replay.report import write_report
 from monitor.replay.systems import System, systems_of
 from monitor.replay.timelines import Timeline, quoted, timelines
@@ -33,6 +33,8 @@ File = str | PathLike[str]
 
 @dataclass(frozen=True, repr=False)
 class Study:
+    """The results of one replay."""
+
     name: str
     corpus: Corpus
     edition: Edition
@@ -45,7 +47,7 @@ class Study:
 
     @property
     def metrics(self) -> Metrics:
-        """Empty without gold labels."""
+        """The contents of metrics.json. It is empty if there are no gold labels."""
         return self._alert_metrics | self._task_metrics
 
     @cached_property
@@ -64,9 +66,11 @@ class Study:
         return decision_rows(self.outcomes, self.predictions, self.detailed)
 
     def save(self, folder: File) -> None:
+        """Write the decisions, the metrics, run.json and the report into `folder`."""
         (out := Path(folder)).mkdir(mode=0o700, parents=True, exist_ok=True)
         write_decisions(out, self.outcomes, self.predictions, self.detailed)
-        (out / "metrics.json").unlink(missing_ok=True)  # an earlier run's would pass for this one's
+        # Remove an earlier run's file, which could be mistaken for this run's.
+        (out / "metrics.json").unlink(missing_ok=True)
         write_json(out / "run.json", self.record)
         gold, lines, further = self.corpus.gold, [], {}
         if gold:
@@ -86,7 +90,7 @@ class Study:
         )
 
 
-def studied(
+def run_study(
     system: System,
     corpus: Corpus,
     edition: Edition,
@@ -95,6 +99,7 @@ def studied(
     seed: int = 0,
     progress: run.Progress = lambda *_: None,
 ) -> Study:
+    """Replay the corpus with the system, and return the results."""
     gold, engine = corpus.gold, system.engine()
     detailed = system.research or bool(gold and gold.kind != "binary")
     engine.least_lookback = int(detailed)
@@ -108,7 +113,7 @@ def studied(
             )
     classes: Sequence[str] = classes_given(done.outcomes) if detailed else ()
     if gold and gold.kind in ("classes", "shares"):
-        classes = gold.classes if gives(done.outcomes, gold.classes) else ()
+        classes = gold.classes if gives_classes(done.outcomes, gold.classes) else ()
         if not classes:
             log.warning("no detector gives the gold file's classes, so only alerts are measured")
     predictions = {o.user: prediction_of(o, classes, edition.ranked_after) for o in done.outcomes}
@@ -127,7 +132,8 @@ def studied(
     )
 
 
-def only(systems: Sequence[System]) -> System:
+def single_system(systems: Sequence[System]) -> System:
+    """Return the single system, or raise `InputError` if the options describe several."""
     if len(systems) > 1:
         raise InputError("replay takes one value for each setting; `monitor compare` takes several")
     return systems[0]
@@ -150,7 +156,10 @@ def replay(
     seed: int = 0,
     progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> Study:
-    """As `monitor replay`. A detector or policy may be a class that no plugin has registered."""
+    """Do what `monitor replay` does, and return the results.
+
+    A detector or policy may be given as a class, which no plugin needs to have registered.
+    """
     registry = Registry()
 
     def named(plugin: str | type[Any], kind: dict[str, Any]) -> str:
@@ -158,18 +167,16 @@ def replay(
             kind[plugin.name] = plugin
         return plugin if isinstance(plugin, str) else str(plugin.name)
 
-    some = [detectors] if isinstance(detectors, str) else detectors
-    group = "+".join(named(detector, registry.detectors) for detector in some)
+    detector_list = [detectors] if isinstance(detectors, str) else detectors
+    group = "+".join(named(detector, registry.detectors) for detector in detector_list)
     policies = [named(policy, registry.policies)] if policy else []
     settings = Config.load(Path(config) if config else None, registry)
     folders = {name: Path(folder) for name, folder in (models or {}).items()}
     systems = systems_of(
         settings, registry, [group] if group else [], policies, folders, None, research
     )
-    constants, labels = settings.edition(edition), Path(gold) if gold else None
-    corpus = load_corpus(
-        Path(messages), settings, registry, labels, constants, gold_column, mildest
-    )
-    study = studied(only(systems), corpus, constants, cache, show_text, seed, progress)
+    rules, labels = settings.edition(edition), Path(gold) if gold else None
+    corpus = load_corpus(Path(messages), settings, registry, labels, rules, gold_column, mildest)
+    study = run_study(single_system(systems), corpus, rules, cache, show_text, seed, progress)
     fail_on(study.failures)
     return study

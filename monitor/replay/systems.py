@@ -1,4 +1,4 @@
-"""Detectors and a policy with its settings, as they are named on the command line."""
+"""Builds systems from command-line options. A system is some detectors and one policy."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -25,11 +25,11 @@ class System:
     registry: Registry
     community: Community
     research: bool = False
-    chosen: str = ""  # the policy's settings that were named, in words
+    chosen: str = ""  # the policy settings that were given, such as "latest=2"
 
     @property
     def family(self) -> str:
-        """The same for systems that differ only in the policy's settings."""
+        """A name that is shared by systems that differ only in the policy's settings."""
         return f"{'+'.join(self.config.engine.detectors)}, {self.config.engine.policy}"
 
     @property
@@ -40,7 +40,7 @@ class System:
         return Engine(self.config, self.registry, research=self.research)
 
     def settings(self) -> dict[str, Any]:
-        """All that bears on its decisions, and none of the service's own."""
+        """Return every setting that affects its decisions, and none that only the service uses."""
         engine = self.config.engine
         plugins = [*map(self.registry.detectors.__getitem__, engine.detectors)]
         return {
@@ -56,6 +56,7 @@ class System:
 
 
 def with_model(config: Config, registry: Registry, name: str, folder: Path) -> Config:
+    """Return the config with the detector `name` set to use the model in `folder`."""
     if "model" not in registry.detectors[name].settings_model.model_fields:
         raise InputError(f"{name} takes no model")
     if not folder.is_dir():
@@ -73,7 +74,7 @@ def systems_of(
     research: bool = False,
     whole_history: bool = False,
 ) -> list[System]:
-    """Each of `detectors`, such as `crisis+phq9`, with each setting of each of `policies`."""
+    """Combine each group of detectors, such as `crisis+phq9`, with each setting of each policy."""
     if research and not detectors:
         raise InputError("--research runs only the detectors that you name with --detector")
     if community and community not in config.communities:
@@ -105,7 +106,7 @@ def systems_of(
 
 
 def _grid(text: str, config: Config, registry: Registry) -> list[tuple[str, dict[str, str]]]:
-    """`historic latest=2,3 threshold=0.5:0.9:0.1` is ten settings."""
+    """Expand a policy option: `historic latest=2,3 threshold=0.5:0.9:0.1` gives ten settings."""
     name, *pairs = text.split() or [""]
     model = registry.policies[name].settings_model
     options = {key: _values(values, text) for key, _, values in (p.partition("=") for p in pairs)}

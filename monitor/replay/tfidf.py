@@ -1,4 +1,4 @@
-"""The baseline that a learned detector must beat: a logistic regression on words."""
+"""A baseline that a trained detector should beat: logistic regression on TF-IDF."""
 
 from array import array
 from collections.abc import Mapping
@@ -12,32 +12,38 @@ from monitor.plugin_api.readers import Histories
 from monitor.replay.folds import Folds
 from monitor.replay.run import Outcome
 
-MOST_MESSAGES = 100_000  # to fit on
-DOUBT = 3  # as if each user had first written this many messages that say nothing
+MAX_TRAINING_MESSAGES = 100_000  # the most messages to train on
+# Smooths the running mean, as if each user had first written this many neutral messages.
+PRIOR_MESSAGES = 3
 
 
 def tfidf_risks(users: Histories, at_risk: Mapping[str, bool], folds: Folds) -> dict[str, Outcome]:
-    """After each message, the mean so far of a model that was fitted on the other folds."""
+    """Score each fold with a model trained on the others. Risk is from the running mean logit."""
     sizes = np.array([len(rows) for rows in users.values()])
     texts = (row.text for rows in users.values() for row in rows)
     counts = HashingVectorizer(n_features=2**16, alternate_sign=False, norm=None).transform(texts)
     labels = np.repeat([at_risk[user] for user in users], sizes)
     logits = np.zeros(len(labels))
     for fold in folds:
-        held = np.repeat([user in fold for user in users], sizes)
-        known = np.flatnonzero(~held)
-        known = np.concatenate(
+        held_out = np.repeat([user in fold for user in users], sizes)
+        training_rows = np.flatnonzero(~held_out)
+        training_rows = np.concatenate(
             [
-                part[:: len(part) * 2 // MOST_MESSAGES + 1]
-                for part in (known[labels[known]], known[~labels[known]])
+                part[:: len(part) * 2 // MAX_TRAINING_MESSAGES + 1]
+                for part in (
+                    training_rows[labels[training_rows]],
+                    training_rows[~labels[training_rows]],
+                )
             ]
         )
-        weighting = TfidfTransformer(sublinear_tf=True).fit(counts[known])
+        weighting = TfidfTransformer(sublinear_tf=True).fit(counts[training_rows])
         model = LogisticRegression(class_weight="balanced", solver="liblinear", random_state=0)
-        model.fit(weighting.transform(counts[known]), labels[known])
-        logits[held] = model.decision_function(weighting.transform(counts[held]))
+        model.fit(weighting.transform(counts[training_rows]), labels[training_rows])
+        logits[held_out] = model.decision_function(weighting.transform(counts[held_out]))
     outcomes = {}
     for user, own in zip(users, np.split(logits, sizes.cumsum()[:-1]), strict=True):
-        risks = array("d", expit(own.cumsum() / (np.arange(len(own)) + 1 + DOUBT)).round(6))
+        risks = array(
+            "d", expit(own.cumsum() / (np.arange(len(own)) + 1 + PRIOR_MESSAGES)).round(6)
+        )
         outcomes[user] = Outcome(user, signs=array("d", expit(own)), risks=risks, scores=risks)
     return outcomes

@@ -1,4 +1,4 @@
-"""The users whom a report shows message by message: its errors first."""
+"""Chooses the users whose timelines the report shows, starting with the errors."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,8 +10,8 @@ from monitor.plugin_api.results import Span
 from monitor.replay.run import Outcome
 from monitor.text import marked
 
-MOST_USERS = 15  # of each kind
-MOST_QUOTES = 3
+MAX_USERS = 15  # under each heading
+MAX_QUOTES = 3
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,12 @@ class Timeline:
 
     @property
     def context(self) -> ContextReading | None:
-        """The reading behind the first urgent alert, unless its message is urgent alone."""
+        """The reading in context that raised the first urgent alert, if there is one."""
         return self.outcome.contexts.get(min(self.outcome.urgent, default=0))
 
 
 def timelines(outcomes: Sequence[Outcome], gold: Gold | None) -> dict[str, list[Timeline]]:
-    """Under headings that say how many there are in all. The worst of each kind lead."""
+    """Group timelines under headings that give each group's size, with the worst cases first."""
     kinds: dict[str, list[Outcome]] = {"Missed": [], "False alarms": [], "Found": [], "Alerted": []}
     for outcome in sorted(outcomes, key=lambda o: (o.score * (-1 if o.level else 1), o.user)):
         at_risk = gold and gold.at_risk[outcome.user]
@@ -42,8 +42,8 @@ def timelines(outcomes: Sequence[Outcome], gold: Gold | None) -> dict[str, list[
             kinds["Missed"].append(outcome)
     kinds["Found"].sort(key=lambda outcome: -outcome.at_message)
     return {
-        f"{kind}: {len(some):,}" + f", of whom {MOST_USERS} are shown" * (len(some) > MOST_USERS): [
-            Timeline(outcome) for outcome in some[:MOST_USERS]
+        f"{kind}: {len(some):,}" + f", of whom {MAX_USERS} are shown" * (len(some) > MAX_USERS): [
+            Timeline(outcome) for outcome in some[:MAX_USERS]
         ]
         for kind, some in kinds.items()
         if some
@@ -55,12 +55,15 @@ def quoted(
     users: Mapping[str, Sequence[Row]],
     mark: Callable[[str], Sequence[Span]] = lambda _: (),
 ) -> dict[str, list[Timeline]]:
-    """With the messages that scored highest, up to the first alert, and those read together."""
+    """Add quotes to the timelines.
+
+    These are the highest-scoring messages up to the first alert, and any that were read together.
+    """
 
     def quotes(timeline: Timeline) -> list[Quote]:
         outcome, parts = timeline.outcome, timeline.context.messages if timeline.context else ()
-        best = sorted(range(outcome.at_message), key=outcome.signs.__getitem__)[-MOST_QUOTES:]
-        numbers = sorted({*(place + 1 for place in best), *parts})
+        best = sorted(range(outcome.at_message), key=outcome.signs.__getitem__)[-MAX_QUOTES:]
+        numbers = sorted({*(index + 1 for index in best), *parts})
         texts = {number: users[outcome.user][number - 1].text for number in numbers}
         return [Quote(number, marked(text, mark(text))) for number, text in texts.items()]
 

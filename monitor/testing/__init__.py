@@ -1,4 +1,4 @@
-"""Conformance checks for plugin authors. Each raises `AssertionError`, and says what is wrong."""
+"""Conformance checks for plugin authors. A failed check raises `AssertionError` with the reason."""
 
 import inspect
 import re
@@ -27,20 +27,24 @@ def check_plugin(
     backbones: Backbones | None = None,
     **settings: Any,
 ) -> None:
-    """`settings` are its table in config.toml. `samples` are files that a reader should read."""
+    """Check that a plugin class follows the rules for its kind.
+
+    `settings` are the values of its table in config.toml. For a reader, `samples` are files that it
+    should be able to read.
+    """
     name = getattr(cls, "name", "")
     require(re.fullmatch(r"[\w-]{1,64}", name), "its name must be letters, digits, _ or -")
     require(issubclass(cls.settings_model, Settings), "settings_model must subclass Settings")
-    own = cls.settings_model.model_validate(settings)
+    validated = cls.settings_model.model_validate(settings)
     if issubclass(cls, Detector | Policy):
         with rule("it must be possible to send it to the worker process"):
-            cloudpickle.dumps((cls, own))
+            cloudpickle.dumps((cls, validated))
     if issubclass(cls, Detector):
-        check_detector(cls, own, backbones or Backbones())
+        check_detector(cls, validated, backbones or Backbones())
     elif issubclass(cls, Policy):
-        check_policy(cls, own)
+        check_policy(cls, validated)
     elif issubclass(cls, Reader):
-        check_reader(cls(own), samples)
+        check_reader(cls(validated), samples)
     elif issubclass(cls, Source | Notifier):
         base = Source if issubclass(cls, Source) else Notifier
         for method in ("listen",) if base is Source else ("destination", "send"):

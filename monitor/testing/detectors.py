@@ -1,3 +1,5 @@
+"""The conformance checks for detectors."""
+
 from functools import partial
 
 from monitor.engine.child import Runner
@@ -5,7 +7,7 @@ from monitor.engine.conversation import ANSWER_CHARS, QUESTION_CHARS
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Detector, Settings
 from monitor.plugin_api.results import Reading, Reply
-from monitor.testing.rules import alike, require, rule
+from monitor.testing.rules import approximately_equal, require, rule
 from monitor.text import MAX_TEXT_CHARS
 
 TEXTS = [
@@ -37,7 +39,7 @@ REPLIES = [
 
 
 def check_detector(cls: type[Detector], settings: Settings, backbones: Backbones) -> None:
-    """Through the code that runs it in the worker, which refuses whatever is out of range."""
+    """Check a detector with the worker's own `Runner`, which rejects out-of-range values."""
     one, other = cls(settings), cls(settings)
     for detector in (one, other):
         detector.load(backbones)
@@ -53,32 +55,34 @@ def check_detector(cls: type[Detector], settings: Settings, backbones: Backbones
     with rule("range"):
         together = read(TEXTS)
     with rule("empty text"):
-        odd = read(EMPTY)
+        empty_readings = read(EMPTY)
         require(read([]) == [], "no texts must give no readings")
     with rule("huge text"):
         read(HUGE)
     require(
-        alike(together, runner.read("other", TEXTS)), "determinism: the same texts read differently"
+        approximately_equal(together, runner.read("other", TEXTS)),
+        "determinism: the same texts read differently",
     )
     require(
-        alike(together, [read([text])[0] for text in TEXTS])
-        and alike(together[::-1] + odd, read(TEXTS[::-1] + EMPTY)),
+        approximately_equal(together, [read([text])[0] for text in TEXTS])
+        and approximately_equal(together[::-1] + empty_readings, read(TEXTS[::-1] + EMPTY)),
         "batch independence: a reading depends on the other texts, or on those before",
     )
-    readings = [reading for reading in together + odd if reading]
-    shown = {name for reading in readings + _check_replies(runner) for name in reading.signals}
-    require(not cls.signals or shown <= {*cls.signals}, "it gives signals that `signals` lacks")
+    readings = [reading for reading in together + empty_readings if reading]
+    signals = {name for reading in readings + _check_replies(runner) for name in reading.signals}
+    require(not cls.signals or signals <= {*cls.signals}, "it gives signals that `signals` lacks")
     histories = [readings[:end] for end in range(1, len(readings) + 1)]
     with rule("range of assessments"):
         found = runner.assess("one", [*histories, *[readings * 200] * bool(readings)])
     again = runner.assess("other", [*histories[::-1]])[::-1]
     require(
-        alike(found[: len(again)], again), "determinism: the same readings are assessed differently"
+        approximately_equal(found[: len(again)], again),
+        "determinism: the same readings are assessed differently",
     )
 
 
 def _check_replies(runner: Runner) -> list[Reading]:
-    """Returns the readings, whose signals are checked with the others."""
+    """Check `read_replies`, and return its readings so that their signals can be checked too."""
     read = partial(runner.read_replies, "one")
     with rule("range of replies"):
         together = read(REPLIES)
@@ -88,12 +92,12 @@ def _check_replies(runner: Runner) -> list[Reading]:
     with rule("huge reply"):
         read([Reply(text[:QUESTION_CHARS], "a" * ANSWER_CHARS) for text in HUGE])
     require(
-        alike(together, runner.read_replies("other", REPLIES)),
+        approximately_equal(together, runner.read_replies("other", REPLIES)),
         "determinism: the same replies read differently",
     )
     require(
-        alike(together, [read([reply])[0] for reply in REPLIES])
-        and alike(together[::-1], read(REPLIES[::-1])),
+        approximately_equal(together, [read([reply])[0] for reply in REPLIES])
+        and approximately_equal(together[::-1], read(REPLIES[::-1])),
         "batch independence: a reply's reading depends on the other replies, or on those before",
     )
     return [reading for reading in together if reading]
@@ -108,4 +112,6 @@ def _check_reviews(runner: Runner) -> None:
     with rule("huge text"):
         runner.review("one", [HUGE[::-1]])
     again = runner.review("other", sets[::-1])[::-1]
-    require(alike(found, again), "determinism: the same texts are reviewed differently")
+    require(
+        approximately_equal(found, again), "determinism: the same texts are reviewed differently"
+    )

@@ -1,3 +1,5 @@
+"""The conformance checks for policies."""
+
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -9,8 +11,8 @@ from monitor.testing.rules import require, rule
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
-def _window(rng: random.Random, lookback: int) -> Window:
-    """With or without times, verdicts, reviews, and messages that nothing could read."""
+def _random_window(rng: random.Random, lookback: int) -> Window:
+    """Build a random window, which may have times, a verdict, reviews and unread messages."""
     size, timed = rng.choice([1, 2, 5, 30, 1000]), rng.random() < 0.5
     scores = [rng.choice([None, 0.0, 1.0, rng.random()]) for _ in range(size)]
     judged = rng.choice([0, 0, rng.randint(0, size)])
@@ -24,10 +26,10 @@ def _window(rng: random.Random, lookback: int) -> Window:
         )
         for n, score in enumerate(scores)
     )
-    views = tuple(Assessment(score) for score in scores[judged:] if score is not None)
+    assessments = tuple(Assessment(score) for score in scores[judged:] if score is not None)
     return Window(
         entries,
-        {"any": views[-lookback:]} if views and lookback else {},
+        {"any": assessments[-lookback:]} if assessments and lookback else {},
         {"reviewer": Assessment(rng.random())} if rng.random() < 0.2 else {},
         "support" if rng.random() < 0.3 else "general",
     )
@@ -36,7 +38,7 @@ def _window(rng: random.Random, lookback: int) -> Window:
 def check_policy(cls: type[Policy], settings: Settings) -> None:
     policy, rng = cls(settings), random.Random(0)
     runner = Runner({"one": policy, "other": cls(settings)})
-    windows = [_window(rng, policy.lookback) for _ in range(100)]
+    windows = [_random_window(rng, policy.lookback) for _ in range(100)]
     with rule("range"):
         decisions = runner.decide("one", windows)
     require(
@@ -49,7 +51,10 @@ def check_policy(cls: type[Policy], settings: Settings) -> None:
         for window, usual, other in zip(
             windows, decisions, lower.decide("one", windows), strict=True
         ):
-            cut = not window.unjudged or bool(usual.level) == (usual.score >= threshold)
+            follows_threshold = not window.unjudged or bool(usual.level) == (
+                usual.score >= threshold
+            )
             require(
-                cut and usual.score == other.score, "cuts_risk: the threshold does more than that"
+                follows_threshold and usual.score == other.score,
+                "cuts_risk: the threshold must decide the level, and must not change the risk",
             )

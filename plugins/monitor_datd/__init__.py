@@ -1,4 +1,4 @@
-"""The task of the Depression and Anxiety in Twitter Dataset."""
+"""The `datd` detector, for the task of the Depression and Anxiety in Twitter Dataset (DATD)."""
 
 from collections.abc import Callable
 

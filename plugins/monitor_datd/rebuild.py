@@ -25,14 +25,14 @@ def datd(data: PublicData) -> Pairs:
 
 
 def rand(data: PublicData, name: str = "everyday_tweets_en") -> Pairs:
-    """What the paper adds for DATD+Rand: texts without its search words, taken as negative."""
+    """Return the extra negatives of DATD+Rand: random texts without the paper's search words."""
     others = [text for text in data.train(name) if not _SEARCHED.search(text)]
     return [(text, False) for text in random.Random(0).sample(others, RANDOM_TWEETS)]
 
 
 def material(encoder: Encoder, data: PublicData) -> tuple[list[Example], list[Example]]:
-    """The tweets with model-written ones, and everyday text."""
-    pairs = datd(data) * 2  # the real ones count double
+    """Return the real and model-written tweets, and the everyday texts that serve as negatives."""
+    pairs = datd(data) * 2  # the real tweets count twice
     for kind in ("positive", "negative"):
         lines = written("monitor_datd", f"*.{kind}.txt", ["en"])
         pairs += [(line, kind == "positive") for line in lines.fit + lines.tune]

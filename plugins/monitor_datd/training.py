@@ -1,4 +1,4 @@
-"""`monitor train datd`."""
+"""Implements `monitor train datd`."""
 
 import random
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from monitor_datd.detector import MODEL_FILE
 
 EPOCHS = 2
 QUICK_STEPS = 150
-GATE = -1.5  # ordinary messages stop at the quick head
+GATE = -1.5  # a text with a lower logit from the quick head skips the adapted layers
 BLEND = (0.15, 0.15, 0.7)
 
 
@@ -40,11 +40,15 @@ def fit(
     progress: Progress,
     plain: Sequence[Example] = (),
 ) -> Classifier:
-    """`plain` are everyday negatives. The adapted layers get the few that the quick head doubts."""
+    """Train the classifier.
+
+    `plain` holds everyday negatives. The quick head trains on all of them, and the adapted layers
+    only on those that the quick head finds hardest.
+    """
     torch.manual_seed(seed)
     rng, model = random.Random(seed), Classifier(encoder, outputs=1)
-    every = [*data, *plain]
-    fit_quick(model, every, max(QUICK_STEPS * 256 // max(len(every), 256), 3), rng)
+    all_examples = [*data, *plain]
+    fit_quick(model, all_examples, max(QUICK_STEPS * 256 // max(len(all_examples), 256), 3), rng)
     mined = hardest(model, singly(plain), len(data) // 2) if plain else []
     fit_adapted(model, [[*data, *mined[n::EPOCHS]] for n in range(EPOCHS)], rng, progress)
     model.gate[:], model.blend[:] = GATE, torch.tensor(BLEND)

@@ -1,4 +1,4 @@
-"""Any text-classification checkpoint as a detector."""
+"""The `huggingface` detector, which runs any text-classification checkpoint."""
 
 from collections.abc import Callable
 

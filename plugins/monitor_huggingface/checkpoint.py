@@ -1,4 +1,4 @@
-"""A checkpoint's probabilities, as transformers' own pipeline gives them."""
+"""Loads a checkpoint, and computes the same probabilities as transformers' own pipeline."""
 
 import hashlib
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Checkpoint:
             None,
             "single_label_classification",
         )
-        self._longest = self._tokenizer.model_max_length
+        self._max_tokens = self._tokenizer.model_max_length
         words = sorted(self._tokenizer.get_vocab().items())
         hashed = hashlib.sha256(ascii((config.to_json_string(), words)).encode())
         for weights in self._model.parameters():
@@ -37,27 +37,27 @@ class Checkpoint:
         self.version = hashed.hexdigest()
         self._model.to(device)
 
-    def of_parts(self, texts: Sequence[str]) -> list[list[Row]]:
-        """For each text, a row for each of the overlapping parts in which it is read."""
+    def classify_parts(self, texts: Sequence[str]) -> list[list[Row]]:
+        """Split each text into overlapping parts that fit, and return their probabilities."""
         found: list[list[Row]] = [[] for _ in texts]
         if texts:
             self._tokenizer.truncation_side = "right"
-            rows = self._tokens(texts, return_overflowing_tokens=True, stride=self._longest // 8)
+            rows = self._tokens(texts, return_overflowing_tokens=True, stride=self._max_tokens // 8)
             owners = rows.pop("overflow_to_sample_mapping")
-            for owner, row in zip(owners, self._chances(rows), strict=True):
+            for owner, row in zip(owners, self._probabilities(rows), strict=True):
                 found[owner].append(row)
         return found
 
-    def of_end(self, text: str) -> Row:
-        """Of as much as fits, the newest."""
+    def classify_end(self, text: str) -> Row:
+        """Return the probabilities for as much of the end of the text as fits."""
         self._tokenizer.truncation_side = "left"
-        return self._chances(self._tokens([text[-20 * self._longest :]]))[0]
+        return self._probabilities(self._tokens([text[-20 * self._max_tokens :]]))[0]
 
     def _tokens(self, texts: Sequence[str], **options: Any) -> Any:
-        return self._tokenizer(list(texts), truncation=True, max_length=self._longest, **options)
+        return self._tokenizer(list(texts), truncation=True, max_length=self._max_tokens, **options)
 
     @torch.no_grad()
-    def _chances(self, rows: Any) -> list[Row]:
+    def _probabilities(self, rows: Any) -> list[Row]:
         logits = torch.zeros(len(rows["input_ids"]), len(self.labels))
         pads = self._tokenizer.pad_token and self._model.config.pad_token_id is not None
         lengths = list(map(len, rows["input_ids"]))

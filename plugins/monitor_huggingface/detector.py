@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 class HuggingFaceSettings(Settings):
     model: str | None = None  # a hub name or a folder
     revision: str | None = None
-    labels: dict[str, str] = Field(default_factory=dict)  # from the checkpoint's names to yours
+    labels: dict[str, str] = Field(default_factory=dict)  # renames the checkpoint's labels
     mildest: str | None = None
     device: str = "cpu"
-    input: Literal["message", "history"] | PositiveInt = "message"  # or the latest so many
+    # A number means that many of the latest messages.
+    input: Literal["message", "history"] | PositiveInt = "message"
     urgent_threshold: float | None = Field(default=None, gt=0, le=1)
 
     @field_validator("model", mode="before")
@@ -51,10 +52,12 @@ class HuggingFace(Detector):
         if not settings.model:
             raise InputError("give it a `model` under [plugins.huggingface], or with --model")
         self._checkpoint = Checkpoint(settings.model, settings.revision, settings.device)
-        theirs = self._checkpoint.labels
-        if unknown := settings.labels.keys() - set(theirs):
-            raise InputError(f"labels: the model has no {min(unknown)}, only {', '.join(theirs)}")
-        self._names = [settings.labels.get(label, label) for label in theirs]
+        checkpoint_labels = self._checkpoint.labels
+        if unknown := settings.labels.keys() - set(checkpoint_labels):
+            raise InputError(
+                f"labels: the model has no {min(unknown)}, only {', '.join(checkpoint_labels)}"
+            )
+        self._names = [settings.labels.get(label, label) for label in checkpoint_labels]
         self._mildest = None
         if self._checkpoint.is_exclusive or settings.mildest:
             self._mildest = self._find_mildest()
@@ -63,7 +66,7 @@ class HuggingFace(Detector):
         names = {name.removeprefix("LABEL_"): name for name in self._names}
         given = self.settings.mildest
         ordered = mildest_first(names, given and given.removeprefix("LABEL_"))
-        # To a model of sentiment, "negative" is the worse one.
+        # In a sentiment model, "negative" is the worse class, so it is not taken as the mildest.
         if not ordered or (not given and ordered[0].lower() == "negative"):
             raise InputError(
                 f"set `mildest` to the class without signs: {', '.join(names.values())}"
@@ -74,8 +77,8 @@ class HuggingFace(Detector):
         return self._checkpoint.version
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        """A text that is too long for the model scores what its highest part does."""
-        found = self._checkpoint.of_parts(texts)
+        """Read the texts. A text too long for the model gets the score of its highest part."""
+        found = self._checkpoint.classify_parts(texts)
         return [max(map(self._reading, parts), key=lambda part: part.score) for parts in found]
 
     def assess(self, readings: Sequence[Reading]) -> Assessment:
@@ -84,16 +87,16 @@ class HuggingFace(Detector):
         return Assessment(highest.score, highest.label, classes if len(classes) > 2 else {})
 
     def review(self, texts: Sequence[str]) -> Assessment:
-        return self.assess([self._reading(self._checkpoint.of_end("\n".join(texts)))])
+        return self.assess([self._reading(self._checkpoint.classify_end("\n".join(texts)))])
 
     def _reading(self, row: Sequence[float]) -> Reading:
-        """The mildest class is no signal: a moderator would be shown it as a sign."""
+        """Build a reading. The mildest class is not a signal, as it would be shown as a sign."""
         signals = dict.fromkeys(self._names, 0.0)
-        for name, chance in zip(self._names, row, strict=True):
-            signals[name] = min(signals[name] + chance, 1)
+        for name, probability in zip(self._names, row, strict=True):
+            signals[name] = min(signals[name] + probability, 1)
         label = max(signals, key=signals.__getitem__) if len(signals) > 1 else None
-        calm = {self._mildest: signals.pop(self._mildest)} if self._mildest else {}
+        mildest = {self._mildest: signals.pop(self._mildest)} if self._mildest else {}
         independent = signals and not self._checkpoint.is_exclusive
-        score = max(signals.values()) if independent else 1 - sum(calm.values())
+        score = max(signals.values()) if independent else 1 - sum(mildest.values())
         urgent = score >= (self.settings.urgent_threshold or math.inf)
-        return Reading(score, signals, urgent, label, calm)
+        return Reading(score, signals, urgent, label, mildest)

@@ -1,4 +1,4 @@
-"""The word list that moderators use today: the baseline that other detectors must beat."""
+"""The `keywords` detector: a word list like those that moderators use, and the baseline to beat."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,7 +7,8 @@ from pydantic import field_validator
 from monitor import Assessment, Detector, Reading, Settings, hookimpl
 from monitor.text import plain_words, terms_pattern
 
-# One low-mood term is weak evidence. `threshold` flags it; `evidence` waits for more.
+# One low-mood term is weak evidence. The `threshold` policy flags it, and `evidence` waits for
+# more.
 DEPRESSION_SCORE = 0.95
 RECENT_MESSAGES = 20  # a term stops counting for a member after this many further messages
 

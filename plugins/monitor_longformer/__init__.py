@@ -1,4 +1,4 @@
-"""Reviews a long history for how severe its signs are."""
+"""The `longformer` detector, which rates the severity of the signs in a long history."""
 
 from collections.abc import Callable
 

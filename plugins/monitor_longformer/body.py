@@ -1,4 +1,7 @@
-"""The Longformer in two parts, so that training runs the frozen one only once for each text."""
+"""The Longformer encoder, split into frozen lower layers and adaptable top layers.
+
+The split lets training run the frozen layers only once for each text.
+"""
 
 import copy
 import math
@@ -14,23 +17,24 @@ from monitor import normalise
 from monitor.learn.encoder import Encoder, by_length
 from monitor_longformer.convert import MAX_TOKENS, as_longformer
 
-# About one post. A long text is judged in overlapping spans, since one mean would bury a post.
+# About the length of one post. A long text is scored in overlapping spans, because a single mean
+# over the whole text would dilute one post.
 SPAN_TOKENS = 160
 LONGEST_TOKEN_CHARS = 20
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """One text after the frozen layers."""
+    """The output of the frozen layers for one text."""
 
     ids: list[int]
     hidden: Tensor  # a vector for each token
-    middle: Tensor  # for each span, the mean of its vectors halfway up
-    post: slice | None = None  # in a composed history, the tokens that earned its label
+    middle: Tensor  # for each span, the mean of its vectors at the middle layer
+    post: slice | None = None  # in a composed history, the tokens of the labelled post
 
 
 def spans(length: int) -> list[slice]:
-    """Spans that cover a text of this many tokens, each overlapping the next by half or more."""
+    """Return spans that cover `length` tokens, each overlapping the next by at least half."""
     room = max(length - SPAN_TOKENS, 0)
     steps = math.ceil(2 * room / SPAN_TOKENS)
     starts = (room * step // max(steps, 1) for step in range(steps + 1))
@@ -42,7 +46,7 @@ def span_means(vectors: Tensor) -> Tensor:
 
 
 class Body:
-    """The first token attends to all and all to it; the others attend within their window."""
+    """The Longformer encoder. The first token has global attention, and the others local."""
 
     def __init__(self, encoder: Encoder, top: int) -> None:
         config, weights = as_longformer(encoder)
@@ -61,27 +65,33 @@ class Body:
         self._top, self._frozen.encoder.layer = layers[below:], layers[:below]
 
     def top_layers(self) -> nn.ModuleList:
-        """A copy to adapt. One by one, since a local weight and its global twin start as one."""
+        """Return a copy of the top layers to fine-tune.
+
+        Each parameter is cloned separately, because local and global attention start with shared
+        weights.
+        """
         layers: nn.ModuleList = copy.deepcopy(self._top)
         for parameter in layers.parameters():
             parameter.data = parameter.data.clone()
         return layers
 
     def tokens(self, text: str) -> list[int]:
-        """The newest tokens that fit, between the marks for start and end."""
+        """Return the ids of the newest tokens that fit, between the start and end tokens."""
         newest = normalise(text)[-LONGEST_TOKEN_CHARS * self.max_tokens :]
         ids: list[int] = self._tokenizer(newest, verbose=False)["input_ids"]
         return [ids[0], *ids[1:][1 - self.max_tokens :]]
 
     def size(self, text: str) -> int:
-        """In tokens, without those marks. At least one, so that filling comes to an end."""
+        """Count the tokens, without start and end. It is at least 1, so filling always ends."""
         return max(len(self.tokens(text)) - 2, 1)
 
     def padded(self, length: int) -> int:
+        """Round a length up to a whole number of attention windows."""
         return math.ceil(length / self._window) * self._window
 
     @torch.no_grad()
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        """Run the frozen layers on the texts."""
         rows = [self.tokens(text) for text in texts]
         encoded: dict[int, Encoded] = {}
         for batch in by_length([self.padded(len(row)) for row in rows]):
@@ -94,22 +104,25 @@ class Body:
             first = torch.zeros_like(inputs["input_ids"])
             first[:, 0] = 1
             output = self._frozen(**inputs, global_attention_mask=first, output_hidden_states=True)
-            for place, index in enumerate(batch):
+            for position, index in enumerate(batch):
                 middle, hidden = (
-                    output.hidden_states[layer][place, : len(rows[index])].cpu()
+                    output.hidden_states[layer][position, : len(rows[index])].cpu()
                     for layer in (self._middle, -1)
                 )
                 encoded[index] = Encoded(rows[index], hidden.half(), span_means(middle))
         return [encoded[index] for index in range(len(texts))]
 
-    def finish(self, layers: nn.ModuleList, texts: Sequence[Encoded], on: torch.device) -> Tensor:
-        """Run the top layers: a padded row of token vectors for each text."""
+    def run_top_layers(
+        self, layers: nn.ModuleList, texts: Sequence[Encoded], device: torch.device
+    ) -> Tensor:
+        """Run the top layers, and return a padded row of token vectors for each text."""
         size = self.padded(max(len(text.ids) for text in texts))
-        hidden = torch.zeros(len(texts), size, self.width, device=on)
-        # As transformers' Longformer has it: below zero is padding, above zero is global.
-        mask = torch.full((len(texts), size), torch.finfo(torch.float32).min, device=on)
-        for place, text in enumerate(texts):
-            hidden[place, : len(text.ids)], mask[place, : len(text.ids)] = text.hidden, 0
+        hidden = torch.zeros(len(texts), size, self.width, device=device)
+        # In transformers' Longformer mask, a negative value is padding and a positive value is
+        # global.
+        mask = torch.full((len(texts), size), torch.finfo(torch.float32).min, device=device)
+        for position, text in enumerate(texts):
+            hidden[position, : len(text.ids)], mask[position, : len(text.ids)] = text.hidden, 0
         mask[:, 0] = torch.finfo(torch.float32).max
         for layer in layers:
             hidden = layer(hidden, mask, mask < 0, mask > 0, is_global_attn=True)[0]

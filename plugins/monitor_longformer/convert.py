@@ -1,4 +1,4 @@
-"""Makes a Longformer from a BERT-like backbone, the way Longformer was made from RoBERTa."""
+"""Converts a BERT-like backbone into a Longformer, as the original was made from RoBERTa."""
 
 import re
 from typing import Any
@@ -11,7 +11,7 @@ from monitor import InputError
 from monitor.learn.encoder import Encoder
 
 MAX_TOKENS = 4096
-# The default backbone learned on 128 tokens, and every text is padded to a whole window.
+# The default backbone was trained on 128 tokens, and every text is padded to a whole window.
 WINDOW = 128
 
 _DISTILBERT = {
@@ -31,7 +31,7 @@ _POSITIONS = "embeddings.position_embeddings.weight"
 
 
 def as_longformer(encoder: Encoder) -> tuple[Any, dict[str, Tensor]]:
-    """A `LongformerConfig` and its weights, which share the backbone's memory."""
+    """Return a `LongformerConfig` and its weights, which share memory with the backbone."""
     source = encoder.model.config
     weights = {k: v for k, v in encoder.model.state_dict().items() if not k.startswith("pooler.")}
     if source.model_type == "longformer":
@@ -45,7 +45,7 @@ def as_longformer(encoder: Encoder) -> tuple[Any, dict[str, Tensor]]:
         weights["embeddings.token_type_embeddings.weight"] = weights[_POSITIONS][:1] * 0
     weights |= {_LOCAL.sub(r"\1_global", name): tensor for name, tensor in weights.items()}
 
-    # Longformer counts positions from just past the padding token's number.
+    # Longformer's position ids start just after the id of the padding token.
     offset = encoder.tokenizer.pad_token_id + 1
     table = weights[_POSITIONS][_FIRST_POSITION[source.model_type] :]
     weights[_POSITIONS] = table[torch.arange(-offset, MAX_TOKENS) % len(table)]

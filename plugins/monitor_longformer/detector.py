@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Longformer(Reviewer):
-    """Reviews up to 4,096 tokens for how severe the signs of depression are."""
+    """Reviews up to 4,096 tokens, and rates the severity of the signs of depression."""
 
     name = "longformer"
     settings_model = LongformerSettings

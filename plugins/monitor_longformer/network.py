@@ -13,11 +13,14 @@ from monitor.learn.files import under
 from monitor_longformer.body import Body, Encoded, span_means, spans
 
 PATTERNS = 64
-PATTERN_FLOOR = 2.0  # about the highest response that a pattern finds by chance in a span
+PATTERN_FLOOR = 2.0  # about the highest response of a pattern to a random span
 
 
 class Head(nn.Module):
-    """Judges each span by its tone and by its most telling words; the gravest span decides."""
+    """Classifies each span twice: by its mean vector (`tone`) and its strongest tokens (`words`).
+
+    The attribute names are the tensor names in model files, so they must not change.
+    """
 
     mean: Tensor
     spread: Tensor
@@ -26,7 +29,7 @@ class Head(nn.Module):
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()
-        # Of the spans' means, then of the tokens' vectors.
+        # For standardising: row 0 is for the span means, and row 1 for the token vectors.
         self.register_buffer("mean", torch.zeros(2, 2 * width))
         self.register_buffer("spread", torch.ones(2, 2 * width))
         self.register_buffer("prior", torch.zeros(classes))
@@ -35,30 +38,31 @@ class Head(nn.Module):
         self.channels = nn.Dropout(0.2)
         self.patterns = nn.Linear(2 * width, PATTERNS)
         self.words = nn.Sequential(nn.Dropout(0.3), nn.Linear(PATTERNS, classes))
-        # A discount for the number of spans, which some stored models have. Training leaves it
-        # at zero, since it hides a post in a long text.
+        # A correction for the number of spans. Some saved models have a non-zero one, so it is
+        # still applied. Training leaves it at zero, because it hides a single post in a long text.
         self.register_buffer("length", torch.zeros(classes))
 
     @staticmethod
     def features(text: Encoded, top: Tensor) -> tuple[Tensor, Tensor]:
-        """A row for each span, and one for each token."""
+        """Return the features of each span, and those of each token."""
         tones = torch.cat([text.middle.to(top), span_means(top)], 1)
         return tones, torch.cat([text.hidden.to(top), top], 1)
 
     def forward(self, text: Encoded, top: Tensor) -> Tensor:
-        """For each span, logits by tone and by words. Each is fitted alone, to err differently."""
+        """Return two sets of logits per span. Each has its own loss, so their errors differ."""
         tones, tokens = self.features(text, top)
         scale = self.channels(1 / self.spread[1])
         found = self.patterns((tokens - self.mean[1]) * scale)
         best = torch.stack([found[span].amax(0) for span in spans(len(found))]) - PATTERN_FLOOR
-        views = torch.stack(
+        span_logits = torch.stack(
             [self.tone((tones - self.mean[0]) / self.spread[0]), self.words(best)], 1
         )
-        return views + self.length * math.log(len(views))
+        return span_logits + self.length * math.log(len(span_logits))
 
 
-def gravest(views: Tensor) -> Tensor:
-    return views[views.mean(1).softmax(1)[:, 0].argmin()]
+def most_severe_span(span_logits: Tensor) -> Tensor:
+    """Return the logits of the span that is least likely to be in the mildest class."""
+    return span_logits[span_logits.mean(1).softmax(1)[:, 0].argmin()]
 
 
 class Network(nn.Module):
@@ -68,25 +72,29 @@ class Network(nn.Module):
         self.layers = body.top_layers()
         self.head = Head(body.width, classes)
 
-    def tops(self, texts: Sequence[Encoded]) -> list[Tensor]:
-        """Each text's token vectors after the top layers."""
+    def top_outputs(self, texts: Sequence[Encoded]) -> list[Tensor]:
+        """Return each text's token vectors after the top layers."""
         found: dict[int, Tensor] = {}
         for batch in by_length([self.body.padded(len(text.ids)) for text in texts]):
-            rows = self.body.finish(self.layers, [texts[i] for i in batch], self.head.mean.device)
+            rows = self.body.run_top_layers(
+                self.layers, [texts[i] for i in batch], self.head.mean.device
+            )
             found |= {i: row[: len(texts[i].ids)] for i, row in zip(batch, rows, strict=True)}
         return [found[index] for index in range(len(texts))]
 
-    def views(self, texts: Sequence[Encoded], tops: Sequence[Tensor]) -> list[Tensor]:
-        pairs = zip(texts, tops, strict=True)
+    def span_logits(self, texts: Sequence[Encoded], top_outputs: Sequence[Tensor]) -> list[Tensor]:
+        pairs = zip(texts, top_outputs, strict=True)
         return [self.head(text, top.to(self.head.mean)) for text, top in pairs]
 
     @torch.no_grad()
     def probabilities(self, texts: Sequence[Encoded]) -> Tensor:
-        views = torch.stack([gravest(some) for some in self.views(texts, self.tops(texts))])
-        return (views.mean(1) + self.head.prior).softmax(1).cpu()
+        span_logits = torch.stack(
+            [most_severe_span(some) for some in self.span_logits(texts, self.top_outputs(texts))]
+        )
+        return (span_logits.mean(1) + self.head.prior).softmax(1).cpu()
 
     def tensors(self) -> dict[str, Tensor]:
-        """What was learned, without the backbone's own weights."""
+        """Return the learned tensors, without the backbone's own weights."""
         own = self.head.state_dict(prefix="head.")
         return {name: tensor.to("cpu", copy=True) for name, tensor in own.items()} | {
             f"adapter.{name}": tensor for name, tensor in extract(self.layers).items()

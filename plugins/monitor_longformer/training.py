@@ -1,4 +1,4 @@
-"""`monitor train longformer`."""
+"""Implements `monitor train longformer`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +18,10 @@ MODEL_FILE = "longformer.safetensors"
 def material(
     body: Body, corpus: Corpus, talk: Sequence[str], recipe: Recipe, progress: Callable[[str], None]
 ) -> tuple[Labelled[Encoded], Labelled[Encoded]]:
-    """What to train and stop on. Histories are filled with `talk`, or else the mildest posts."""
+    """Return the training and dev sets.
+
+    Composed histories are filled with the everyday texts in `talk`, or else with the mildest posts.
+    """
     posts = corpus.train
     filler = talk or [text for text, n in zip(posts.texts, posts.labels, strict=True) if n == 0]
     long, places = histories(posts, filler, body.size, body.max_tokens - 2, recipe.composed)

@@ -1,4 +1,4 @@
-"""A graph network over an encoder, trained so that wrong labels do little harm."""
+"""The `pgnlc` detector: a graph network over an encoder, trained to tolerate wrong labels."""
 
 from collections.abc import Callable
 

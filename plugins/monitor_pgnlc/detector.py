@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Pgnlc(Reviewer):
-    """Reviews a member's words for likeness to those of people who report depression."""
+    """Reviews how similar a member's words are to those of people who report depression."""
 
     name = "pgnlc"
     settings_model = PgnlcSettings

@@ -1,4 +1,4 @@
-"""A text as the network takes it: some encoded pieces, and all of its words."""
+"""Turns a text into the network's input: a sample of encoded pieces, and all of its words."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from monitor import normalise
 from monitor.learn.encoder import Encoder, Piece
 from monitor.text import pieces
 
-# Spread from the first piece to the last. It bounds a review's cost; the graph gets every word.
+# The pieces are sampled evenly from first to last, which limits the cost of a review. The graph
+# still gets every word.
 MAX_PIECES = 16
 _WORD = re.compile(r"[^\W\d_]{1,40}")
 
@@ -25,14 +26,16 @@ def words(text: str) -> list[str]:
     return _WORD.findall(normalise(text).replace("'", ""))
 
 
-def _spread(text: str) -> list[str]:
-    every = pieces(text)
-    places = np.linspace(0, len(every) - 1, min(len(every), MAX_PIECES)).round().astype(int)
-    return [every[place] for place in places]
+def _sample_pieces(text: str) -> list[str]:
+    all_pieces = pieces(text)
+    indexes = (
+        np.linspace(0, len(all_pieces) - 1, min(len(all_pieces), MAX_PIECES)).round().astype(int)
+    )
+    return [all_pieces[index] for index in indexes]
 
 
 def documents(encoder: Encoder, texts: Sequence[str], top: int) -> list[Document]:
-    split = [_spread(text) for text in texts]
+    split = [_sample_pieces(text) for text in texts]
     encoded = encoder.encode_pieces(sorted({part for parts in split for part in parts}), top)
     return [
         Document(

@@ -1,4 +1,4 @@
-"""The word-document graph (the paper's equation 1), sparse throughout."""
+"""Builds the word-document graph (the paper's equation 1), using only sparse matrices."""
 
 import hashlib
 from collections import Counter
@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 WINDOW_WORDS = 20
-LEAST_DOCUMENTS = 5  # that a word must be in, as in the paper; so no word points to one writer
-MOST_WORDS = 20_000
-# Of each word. Keeping every pair with positive PMI would grow with the square of the vocabulary.
-MOST_NEIGHBOURS = 32
-WINDOWS_AT_ONCE = 20_000
+# A word must occur in this many documents, as in the paper, so that none identifies one writer.
+MIN_DOCUMENTS = 5
+MAX_WORDS = 20_000
+# The limit per word. Keeping every pair with positive PMI would take memory quadratic in the size
+# of the vocabulary.
+MAX_NEIGHBOURS = 32
+WINDOWS_PER_BATCH = 20_000
 
-Matrix = Any  # SciPy's CSR
+Matrix = Any  # a SciPy CSR matrix
 
 
 def _hashes(words: Iterable[str]) -> NDArray[np.int64]:
@@ -27,18 +29,18 @@ def _hashes(words: Iterable[str]) -> NDArray[np.int64]:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """All that linking a new document needs. Words are kept only as hashes."""
+    """Everything needed to link a new document to the graph. Words are stored only as hashes."""
 
     hashes: NDArray[np.int64]  # sorted
     idf: NDArray[np.float32]
-    degree: NDArray[np.float32]  # of each word's node in the training graph
+    degree: NDArray[np.float32]  # the degree of each word's node in the training graph
 
     def links(self, documents: Sequence[Sequence[str]]) -> tuple[Matrix, NDArray[np.float32]]:
-        """Each document's normalised edges to the words, and to itself.
+        """Return each document's normalised edges to the words, and its self-loop weight.
 
-        The words' degrees stay as in training, so one document changes nothing for another.
+        The words keep their degrees from training, so one document does not affect another.
         """
-        edges = _tf_idf([_numbers(self.hashes, words) for words in documents], self.idf)
+        edges = _tf_idf([_word_ids(self.hashes, words) for words in documents], self.idf)
         degree = (1 + edges.sum(1)).astype(np.float32)
         return _normalised(edges, degree, self.degree), 1 / degree
 
@@ -55,18 +57,18 @@ class Graph:
 
 def build(documents: Sequence[Sequence[str]]) -> Graph:
     counts = Counter(word for words in documents for word in dict.fromkeys(words))
-    kept = {word: n for word, n in counts.most_common(MOST_WORDS) if n >= LEAST_DOCUMENTS}
+    kept = {word: n for word, n in counts.most_common(MAX_WORDS) if n >= MIN_DOCUMENTS}
     hashes, places = np.unique(_hashes(kept), return_index=True)
     idf = 1 + np.log(len(documents) / np.array(list(kept.values()), np.float32)[places])
-    numbers = [_numbers(hashes, words) for words in documents]
-    word_word = _ppmi(numbers, len(hashes)) + sparse.eye_array(len(hashes))
-    degree = (word_word.sum(1) + _tf_idf(numbers, idf).sum(0)).astype(np.float32)
+    word_ids = [_word_ids(hashes, words) for words in documents]
+    word_word = _ppmi(word_ids, len(hashes)) + sparse.eye_array(len(hashes))
+    degree = (word_word.sum(1) + _tf_idf(word_ids, idf).sum(0)).astype(np.float32)
     vocabulary = Vocabulary(hashes, idf, degree)
     return Graph(vocabulary, _normalised(word_word, degree, degree), *vocabulary.links(documents))
 
 
-def _numbers(hashes: NDArray[np.int64], words: Sequence[str]) -> NDArray[np.intp]:
-    """The known words' places in the vocabulary, in the order written."""
+def _word_ids(hashes: NDArray[np.int64], words: Sequence[str]) -> NDArray[np.intp]:
+    """Return the vocabulary indexes of the known words, in the order of the text."""
     if not len(hashes):
         return np.zeros(0, np.intp)
     wanted = _hashes(words)
@@ -83,32 +85,34 @@ def _counts(rows: Sequence[NDArray[np.intp]], width: int) -> Matrix:
     return counts
 
 
-def _tf_idf(numbers: Sequence[NDArray[np.intp]], idf: NDArray[np.float32]) -> Matrix:
-    edges = _counts(numbers, len(idf))
+def _tf_idf(word_ids: Sequence[NDArray[np.intp]], idf: NDArray[np.float32]) -> Matrix:
+    edges = _counts(word_ids, len(idf))
     edges.data = (1 + np.log(edges.data)) * idf[edges.indices]
     return edges
 
 
-def _ppmi(numbers: Sequence[NDArray[np.intp]], width: int) -> Matrix:
-    together = sparse.csr_array((width, width), dtype=np.float32)
+def _ppmi(word_ids: Sequence[NDArray[np.intp]], width: int) -> Matrix:
+    cooccurrences = sparse.csr_array((width, width), dtype=np.float32)
     total, windows = 0, []
-    for place, row in enumerate(numbers, 1):
+    for place, row in enumerate(word_ids, 1):
         starts = range(max(len(row) - WINDOW_WORDS, 0) + 1)
         windows += [row[start : start + WINDOW_WORDS] for start in starts]
-        if len(windows) >= WINDOWS_AT_ONCE or place == len(numbers):
+        if len(windows) >= WINDOWS_PER_BATCH or place == len(word_ids):
             present = _counts(windows, width).sign()
-            together += present.T @ present
+            cooccurrences += present.T @ present
             total, windows = total + len(windows), []
-    alone = together.diagonal()
+    occurrences = cooccurrences.diagonal()
     for word in range(width):
-        own = slice(*together.indptr[word : word + 2])
-        others, count = together.indices[own], together.data[own]
-        pmi = np.log(count * total / alone[word] / alone[others]).clip(min=0) * (others != word)
-        # PMI flatters rare pairs, so the neighbours are chosen by how often they meet too.
-        pmi[np.argsort(-count * pmi, kind="stable")[MOST_NEIGHBOURS:]] = 0
-        together.data[own] = pmi
-    together.eliminate_zeros()
-    return together.maximum(together.T)
+        own = slice(*cooccurrences.indptr[word : word + 2])
+        others, count = cooccurrences.indices[own], cooccurrences.data[own]
+        pmi = np.log(count * total / occurrences[word] / occurrences[others]).clip(min=0) * (
+            others != word
+        )
+        # PMI overrates rare pairs, so the neighbours are ranked by PMI times co-occurrence count.
+        pmi[np.argsort(-count * pmi, kind="stable")[MAX_NEIGHBOURS:]] = 0
+        cooccurrences.data[own] = pmi
+    cooccurrences.eliminate_zeros()
+    return cooccurrences.maximum(cooccurrences.T)
 
 
 def _normalised(edges: Matrix, rows: NDArray[np.float32], columns: NDArray[np.float32]) -> Matrix:

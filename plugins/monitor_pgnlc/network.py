@@ -18,7 +18,7 @@ DROPOUT = 0.4
 
 
 def gather(edges: Matrix, rows: Tensor) -> Tensor:
-    """The product of a sparse matrix and a dense one."""
+    """Multiply a sparse matrix by a dense one."""
     columns, starts, weights = (
         torch.from_numpy(part).to(rows.device) for part in (edges.indices, edges.indptr, edges.data)
     )
@@ -28,20 +28,24 @@ def gather(edges: Matrix, rows: Tensor) -> Tensor:
 
 
 def shares(pieces: Sequence[Piece]) -> Tensor:
+    """Return each piece's share of the document's tokens."""
     lengths = torch.tensor([len(piece.inner) for piece in pieces])
     return lengths / lengths.sum()
 
 
 def frozen_vector(document: Document) -> Tensor:
+    """Return the document's vector from the frozen encoder, weighting its pieces by length."""
     return shares(document.pieces) @ torch.stack([piece.pooled for piece in document.pieces])
 
 
 class Network(nn.Module):
+    """Mixes a linear classifier with the GCN. Attribute names are tensor names in model files."""
+
     mean: Tensor
     whitening: Tensor
     interpolation: Tensor  # λ
-    # What each word passes on in the second layer. It rests on the training documents, and is
-    # kept so that they need not be.
+    # The message that each word node sends in the second layer. It depends on the training
+    # documents, and is stored so that they do not have to be.
     said: Tensor
 
     def __init__(self, encoder: Encoder, top: int, vocabulary: Vocabulary, classes: int) -> None:
@@ -64,7 +68,7 @@ class Network(nn.Module):
         self.second_bias = nn.Parameter(torch.zeros(classes))
 
     def changes(self, pieces: Sequence[Piece]) -> Tensor:
-        """How the adapted top layers move each piece's vector."""
+        """Return the change that the adapted top layers make to each piece's vector."""
         changes = self.mean.new_zeros(len(pieces), len(self.mean))
         half = len(self.mean) // 2
         for batch in by_length([len(piece.inner) for piece in pieces], 400) if self.layers else ():
@@ -84,19 +88,21 @@ class Network(nn.Module):
         vectors = torch.stack([frozen_vector(d) + shares(d.pieces) @ change for d, change in pairs])
         return self.standardised(vectors.to(self.mean.device))
 
-    def words_say(self, word_word: Matrix, word_document: Matrix, vectors: Tensor) -> Tensor:
-        """The first layer at the word nodes, given the vectors of all training documents."""
-        heard = gather(word_word, self.from_word)
-        heard = heard + gather(word_document, self.from_document(vectors))
-        said: Tensor = self.second(self.dropout((heard + self.first_bias).relu()))
-        return said
+    def word_messages(self, word_word: Matrix, word_document: Matrix, vectors: Tensor) -> Tensor:
+        """Compute each word node's message, given the vectors of all training documents."""
+        aggregated = gather(word_word, self.from_word)
+        aggregated = aggregated + gather(word_document, self.from_document(vectors))
+        messages: Tensor = self.second(self.dropout((aggregated + self.first_bias).relu()))
+        return messages
 
-    def forward(self, vectors: Tensor, edges: Matrix, own: Tensor, said: Tensor) -> Tensor:
-        """Class probabilities of documents with these edges to words, and `own` to themselves."""
-        vectors, own = self.dropout(vectors), own[:, None]
-        heard = own * self.from_document(vectors) + gather(edges, self.from_word)
-        hidden = self.dropout((heard + self.first_bias).relu())
-        by_graph = own * self.second(hidden) + gather(edges, said) + self.second_bias
+    def forward(
+        self, vectors: Tensor, edges: Matrix, self_loops: Tensor, messages: Tensor
+    ) -> Tensor:
+        """Return class probabilities for documents with these word edges and self-loops."""
+        vectors, self_loops = self.dropout(vectors), self_loops[:, None]
+        aggregated = self_loops * self.from_document(vectors) + gather(edges, self.from_word)
+        hidden = self.dropout((aggregated + self.first_bias).relu())
+        by_graph = self_loops * self.second(hidden) + gather(edges, messages) + self.second_bias
         return torch.lerp(self.direct(vectors).softmax(1), by_graph.softmax(1), self.interpolation)
 
     @torch.no_grad()
@@ -106,7 +112,7 @@ class Network(nn.Module):
         return self.forward(self.vectors(documents), edges, loops, self.said).cpu()
 
     def tensors(self) -> dict[str, Tensor]:
-        """What was learned, without the backbone's own weights."""
+        """Return the learned tensors, without the backbone's own weights."""
         own = {k: v for k, v in self.state_dict().items() if not k.startswith("layers.")}
         return (
             {name: tensor.to("cpu", copy=True) for name, tensor in own.items()}

@@ -1,4 +1,4 @@
-"""`monitor train pgnlc`."""
+"""Implements `monitor train pgnlc`."""
 
 from functools import partial
 from pathlib import Path
@@ -36,7 +36,11 @@ def train(training: Training, recipe: Recipe) -> None:
 
 
 def _write_suspects(path: Path, corpus: Corpus, fitted: Fitted, clean_from: float) -> int:
-    """The rows that the mixture sets aside and the network disputes, the likeliest first."""
+    """Write the rows whose labels seem wrong, most suspicious first, and return their number.
+
+    These are the rows that the mixture marks as noisy and for which the network predicts another
+    class.
+    """
     parts = [corpus.train] if corpus.dev_is_apart else [corpus.train, corpus.dev]
     names = [name for part in parts for name in part.names]
     labels = [label for part in parts for label in part.labels]

@@ -16,12 +16,13 @@ class HistoricSettings(ThresholdSettings):
 
 
 def _decide(window: Window, latest: int, threshold: float) -> Decision:
-    held = [
+    """Take as risk the highest review, or the highest score sustained `latest` times."""
+    sustained = [
         min(assessment.score for assessment in assessments[-latest:])
         for assessments in window.assessments.values()
         if len(assessments) >= latest
     ]
-    risk = max([*held, *(review.score for review in window.reviews.values())], default=0.0)
+    risk = max([*sustained, *(review.score for review in window.reviews.values())], default=0.0)
     return decision(risk, window.threshold or threshold, window.unjudged)
 
 

@@ -11,18 +11,19 @@ from monitor import Decision, Entry, Policy, Settings, Window
 from monitor_policies.reasons import decision
 
 HALF_RISK = 2.3  # the evidence at which risk is 0.5
-SURE = 0.96  # no reading is trusted further, so that no single message is enough
-# A member at risk is taken to show a sign in one message of this many.
+MAX_SCORE = 0.96  # scores are capped here, so that no single message is enough for a concern
+# The assumed share of an at-risk member's messages that show a sign.
 SIGN_SHARE = 1 / 15
 DAY = timedelta(hours=24)
 WAKING_DAY = timedelta(hours=18)
-# A bad day's signs are one event more than several: the second counts 1/2, the third 1/3, and so
-# on down to this, so that someone who pours out a great deal at once is still seen.
-LEAST_WEIGHT = 1 / 5
+# Signs on the same day are closer to one event than to several, so the second counts 1/2, the third
+# 1/3, and so on. The weight stops falling here, so that many signs in one day still raise a
+# concern.
+MIN_WEIGHT = 1 / 5
 
-# In a support community.
-BASELINE_MESSAGES = 20  # fewer say too little about what is usual for a member
-WORSE_ODDS = 4.0  # how much likelier a sign is once someone has got worse
+# These apply in a support community.
+BASELINE_MESSAGES = 20  # fewer messages say too little about what is usual for a member
+WORSE_ODDS = 4.0  # the odds of a sign are multiplied by this once someone has got worse
 SUPPORT_SCALE = 0.35  # so that one threshold suits both kinds of community
 
 
@@ -35,7 +36,7 @@ class EvidenceSettings(Settings):
 
 
 class Evidence(Policy):
-    """Adds up calibrated evidence and lets it fade: a decline is a case, a bad day is not."""
+    """Adds up evidence that fades with time, so a decline opens a case and a bad day does not."""
 
     name = "evidence"
     cuts_risk = True
@@ -47,17 +48,20 @@ class Evidence(Policy):
         return 0
 
     def decide(self, window: Window) -> Decision:
-        entries = _first_of_each(window.entries)
-        total, behind = (self._worsening if window.kind == "support" else self._decline)(entries)
-        total *= self._fade(entries[-1], window.entries[-1]) if entries else 0
-        if total and window.kind == "general":  # in a support group, all would look alike
-            total += self._reviewed(window, behind)
+        entries = _without_repeats(window.entries)
+        total, supporting = (
+            self._change_from_baseline if window.kind == "support" else self._cusum
+        )(entries)
+        total *= self._decay(entries[-1], window.entries[-1]) if entries else 0
+        # In a support community, reviews would score every member alike.
+        if total and window.kind == "general":
+            total += self._review_evidence(window, supporting)
         risk = total / (total + HALF_RISK)
-        return decision(risk, window.threshold or self.settings.threshold, behind)
+        return decision(risk, window.threshold or self.settings.threshold, supporting)
 
-    def _reviewed(self, window: Window, behind: Sequence[Entry]) -> float:
-        """A review can bring a concern forward, but holds none back, and makes no bad day one."""
-        times = [entry.time for entry in behind if entry.time and entry.score >= 0.5]
+    def _review_evidence(self, window: Window, supporting: Sequence[Entry]) -> float:
+        """Return the evidence from reviews: never negative, and 0 if all signs share a day."""
+        times = [entry.time for entry in supporting if entry.time and entry.score >= 0.5]
         if times and times[-1] - times[0] < WAKING_DAY:
             return 0.0
         weights = self.settings.review_weights
@@ -65,55 +69,57 @@ class Evidence(Policy):
             weights.get(name, 0) * max(2 * r.score - 1, 0) for name, r in window.reviews.items()
         )
 
-    def _decline(self, entries: Sequence[Entry]) -> tuple[float, list[Entry]]:
+    def _cusum(self, entries: Sequence[Entry]) -> tuple[float, list[Entry]]:
+        """Return the total evidence in a general community, and the entries that it rests on."""
         total = 0.0
-        run: list[Entry] = []  # since the total was last zero
+        run: list[Entry] = []  # the entries since the total was last zero
         signs: list[Entry] = []
         for entry in entries:
             if entry.judged or (not total and entry.score < 0.5):
                 continue
-            score = min(entry.score, SURE)
+            score = min(entry.score, MAX_SCORE)
             evidence = math.log(1 - SIGN_SHARE + SIGN_SHARE * score / (1 - score))
             if evidence > 0:
                 signs.append(entry)
-                evidence *= max(1 / _same_day(signs), LEAST_WEIGHT)
-            total = max(0.0, (total * self._fade(run[-1], entry) if run else 0) + evidence)
+                evidence *= max(1 / _signs_on_same_day(signs), MIN_WEIGHT)
+            total = max(0.0, (total * self._decay(run[-1], entry) if run else 0) + evidence)
             if total:
                 run.append(entry)
             else:
                 run.clear()
         return total, run
 
-    def _worsening(self, entries: Sequence[Entry]) -> tuple[float, list[Entry]]:
-        """The best case that signs have been likelier since some message than before it."""
+    def _change_from_baseline(self, entries: Sequence[Entry]) -> tuple[float, list[Entry]]:
+        """Return the best evidence that signs became more frequent, and the entries since."""
         best, since = 0.0, len(entries)
         signs = [entry.score >= 0.5 for entry in entries]
-        all_signs = sum(signs)
+        earlier_signs = sum(signs)
         recent = recent_signs = 0.0
         for start in range(len(entries) - 1, BASELINE_MESSAGES - 1, -1):
             if entries[start].judged:
                 break
-            weight = self._fade(entries[start], entries[-1])
+            weight = self._decay(entries[start], entries[-1])
             recent, recent_signs = recent + weight, recent_signs + weight * signs[start]
-            all_signs -= signs[start]
-            usual = (all_signs + 1) / (start + 2)
+            earlier_signs -= signs[start]
+            baseline = (earlier_signs + 1) / (start + 2)
             evidence = recent_signs * math.log(WORSE_ODDS) - recent * math.log(
-                1 + (WORSE_ODDS - 1) * usual
+                1 + (WORSE_ODDS - 1) * baseline
             )
-            # A short baseline may itself be off, which a long stretch after it would magnify.
+            # A short baseline may be inaccurate, and a long stretch after it would magnify that
+            # error.
             evidence *= start / (start + recent)
             if evidence > best:
                 best, since = evidence, start
         return best * SUPPORT_SCALE, list(entries[since:])
 
-    def _fade(self, earlier: Entry, later: Entry) -> float:
+    def _decay(self, earlier: Entry, later: Entry) -> float:
         if earlier.time is None or later.time is None:
             return 1.0
         return math.pow(0.5, (later.time - earlier.time) / DAY / self.settings.half_life_days)
 
 
-def _first_of_each(entries: Sequence[Entry]) -> list[Entry]:
-    """A pasted text counts once; a message that nothing could read is not taken for a calm one."""
+def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
+    """Drop repeated signs, and unread messages, which must not count as evidence of being well."""
     seen: set[str] = set()
     kept = []
     for entry in entries:
@@ -123,7 +129,7 @@ def _first_of_each(entries: Sequence[Entry]) -> list[Entry]:
     return kept
 
 
-def _same_day(signs: Sequence[Entry]) -> int:
-    """How many of the signs share a day with the last. Without times, each has its own."""
+def _signs_on_same_day(signs: Sequence[Entry]) -> int:
+    """Count the signs on the same day as the last one. Without times, the count is always 1."""
     now = signs[-1].time
     return sum(1 for sign in signs[-5:] if now and sign.time and now - sign.time < WAKING_DAY) or 1

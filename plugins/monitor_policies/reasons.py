@@ -1,25 +1,25 @@
-"""Turns a risk into a decision that says what is behind it."""
+"""Turns a risk into a decision that lists the messages and indicators that support it."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from monitor import Decision, Entry, Level
 
-MOST_MESSAGES = 10
+MAX_MESSAGES = 10
 
 
 def decision(risk: float, threshold: float, entries: Sequence[Entry]) -> Decision:
-    """`entries` are those that the risk rests on, oldest first."""
-    risk = round(risk, 6)  # as it is reported
+    """Build the decision. `entries` are the entries that the risk rests on, oldest first."""
+    risk = round(risk, 6)  # compare the same value that is reported
     if risk < threshold or not entries:
         return Decision(Level.NONE, risk)
     highest = max(entry.score for entry in entries)
-    behind = [entry for entry in entries if entry.score >= min(0.5, highest)][-MOST_MESSAGES:]
-    shown = Counter(
+    supporting = [entry for entry in entries if entry.score >= min(0.5, highest)][-MAX_MESSAGES:]
+    counts = Counter(
         name
-        for entry in behind
+        for entry in supporting
         for reading in entry.readings.values()
         for name in reading.indicators
     )
-    indicators = tuple(name for name, _ in shown.most_common())
-    return Decision(Level.CONCERN, risk, tuple(entry.id for entry in behind), indicators)
+    indicators = tuple(name for name, _ in counts.most_common())
+    return Decision(Level.CONCERN, risk, tuple(entry.id for entry in supporting), indicators)

@@ -1,4 +1,4 @@
-"""The formats in which researchers have their corpora."""
+"""Readers for the file formats of common research corpora and platform exports."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""eRisk's XML: a file for each user, or for each user and chunk."""
+"""Reads eRisk's XML, which has one file for each user, or for each user and chunk."""
 
 import html
 import re
@@ -9,10 +9,13 @@ from xml.etree import ElementTree
 from monitor import InputError, Reader, Row
 from monitor.files.plain import message_rows
 from monitor.files.table import Record
-from monitor_readers.parsing import files_in, head, whole
+from monitor_readers.parsing import files_in, head, read_whole
 
-# The files hold codes that XML forbids, so all are undone after parsing. No entity can expand.
-_CODE = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos);)", re.DOTALL)
+# The files contain character references that XML forbids. They are escaped before parsing and
+# decoded afterwards, which also means that no entity can be expanded.
+_CDATA_OR_ENTITY = re.compile(
+    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos);)", re.DOTALL
+)
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _LOST_AMPERSAND = re.compile(r" ?(?<!&)(#\d{2,6};)")
 
@@ -40,7 +43,7 @@ class Erisk(Reader):
             if not rows:
                 self.skipped["files without a writing"] += 1
             elif rows[0].time and rows[-1].time and rows[0].time > rows[-1].time:
-                rows.reverse()  # so that writings of one second keep their order too
+                rows.reverse()  # this also keeps the order of writings within the same second
             for row in rows:
                 if row.time and row in seen:
                     self.skipped["in the files twice"] += 1
@@ -49,7 +52,9 @@ class Erisk(Reader):
             seen.update(rows)
 
     def _records(self, file: Path) -> list[Record]:
-        content = _CODE.sub(lambda found: found[1] or b"&amp;", _CONTROL.sub(b" ", whole(file)))
+        content = _CDATA_OR_ENTITY.sub(
+            lambda found: found[1] or b"&amp;", _CONTROL.sub(b" ", read_whole(file))
+        )
         try:
             root = ElementTree.fromstring(content.lstrip())
         except ElementTree.ParseError as error:

@@ -1,4 +1,4 @@
-"""Messages as JSON objects with the usual field names: one to a line, or in lists."""
+"""Reads messages that are JSON objects with the usual field names, as JSON Lines or in lists."""
 
 import math
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from monitor import InputError, Reader, Row
 from monitor.files.plain import message_rows
 from monitor.files.replies import ID_COLUMNS, REPLY_COLUMN
 from monitor.files.table import Record, column_name, renamed
-from monitor_readers.parsing import MAX_LINE_BYTES, files_in, head, parsed, whole
+from monitor_readers.parsing import MAX_LINE_BYTES, files_in, head, parse_json, read_whole
 from monitor_readers.reddit import reply_fields
 
 FIELDS = ("user", "time", "text")
@@ -32,11 +32,12 @@ def _record(item: Any, path: Path, number: int, unit: str, user: str = "") -> Re
         value = fields.get(name)
         if isinstance(value, dict | list):
             raise record.error(f"{name} is a list or an object, and should be text")
-        # pandas leaves NaN for an empty message. It stays a message, as it does in its round.
+        # pandas writes NaN for an empty message. It is kept, so that messages still match their
+        # rounds.
         if value is not None and not (isinstance(value, float) and math.isnan(value)):
             record.cells[name] = str(value)
     for name in (*ID_COLUMNS, REPLY_COLUMN):
-        # An object is no id, and NaN is an empty cell.
+        # An object is not a valid id, and NaN stands for an empty cell.
         if isinstance(value := fields.get(name), str | int | float) and str(value) != "nan":
             record.cells[name] = str(value)
     record.cells["text"] = "\n".join(record.cells.get(name, "") for name in ("title", "text"))
@@ -67,7 +68,7 @@ class JsonLines(Reader):
                 if len(line) == MAX_LINE_BYTES:
                     raise InputError(f"{path}, line {number}: over {MAX_LINE_BYTES:,} bytes long")
                 if line.strip():
-                    yield _record(parsed(line.strip(), path, number), path, number, "line")
+                    yield _record(parse_json(line.strip(), path, number), path, number, "line")
 
 
 class MentalRiskEs(Reader):
@@ -84,9 +85,9 @@ class MentalRiskEs(Reader):
     def read(self, path: Path) -> Iterator[Row]:
         records, kept_items, seen = [], [], set()
         for file in self._files(path) if path.is_dir() else [path]:
-            if not isinstance(items := parsed(whole(file), file), list):
+            if not isinstance(items := parse_json(read_whole(file), file), list):
                 raise InputError(f"{file}: not a list of messages")
-            # A subject's file names them only by its own name; any other must say who wrote what.
+            # In a per-subject file, the file name is the user. Other files must name each user.
             by_subject = all(isinstance(item, dict) and "id_message" in item for item in items)
             for number, item in enumerate(items, 1):
                 record = _record(item, file, number, "message", file.stem if by_subject else "")

@@ -1,4 +1,4 @@
-"""What the readers share: looking into a file, and JSON within limits."""
+"""Helpers that the readers share, for inspecting files and for parsing JSON within limits."""
 
 import json
 import re
@@ -7,12 +7,13 @@ from typing import Any
 
 from monitor import InputError
 
-MAX_FILE_BYTES = 1_000_000_000  # of one that must be parsed whole
+MAX_FILE_BYTES = 1_000_000_000  # for a file that must be parsed in one piece
 MAX_LINE_BYTES = 2_000_000
 HEAD_BYTES = 65_536
 
 
 def head(path: Path) -> str:
+    """Return the start of a file as text, or "" if the path is not a file."""
     if not path.is_file():
         return ""
     with path.open("rb") as file:
@@ -20,18 +21,20 @@ def head(path: Path) -> str:
 
 
 def files_in(folder: Path, pattern: str, suffix: str) -> list[Path]:
-    """In the order of their numbers, so that chunk10 follows chunk9."""
+    """List the matching files in natural order, so that chunk10 follows chunk9."""
     found = (p for p in folder.glob(pattern) if p.suffix.lower() == suffix and p.name[0] != ".")
     return sorted(found, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(12), str(p)))
 
 
-def whole(path: Path) -> bytes:
+def read_whole(path: Path) -> bytes:
+    """Read a whole file, or raise `InputError` if it is too large."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
     return path.read_bytes()
 
 
-def parsed(content: bytes, path: Path, first_line: int = 1, **options: Any) -> Any:
+def parse_json(content: bytes, path: Path, first_line: int = 1, **options: Any) -> Any:
+    """Parse JSON, or raise `InputError` with the file, the line and the cause."""
     try:
         return json.loads(content, strict=False, **options)
     except json.JSONDecodeError as error:

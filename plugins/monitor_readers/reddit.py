@@ -1,4 +1,4 @@
-"""Reddit's dumps: a JSON object to a line, as a rule compressed with Zstandard."""
+"""Reads Reddit dumps, which are JSON Lines files that are usually compressed with Zstandard."""
 
 import html
 import json
@@ -13,8 +13,8 @@ from monitor.files.table import Record
 from monitor.files.times import read_time
 from monitor_readers.parsing import MAX_LINE_BYTES, head
 
-WINDOW_LOG = 31  # the dumps are made with a window of 2 GB, which must be allowed
-_GONE = ("[deleted]", "[removed]", "")
+WINDOW_LOG = 31  # the dumps use a 2 GB window, which is above the decoder's default limit
+_DELETED = ("[deleted]", "[removed]", "")
 
 
 class DumpSettings(Settings):
@@ -31,17 +31,19 @@ class RedditDump(Reader):
 
     def recognises(self, path: Path) -> bool:
         first = head(path).partition("\n")[0]
-        own = all(f'"{key}"' in first for key in ("author", "created_utc", "subreddit"))
-        return path.suffix.lower() == ".zst" or (first.startswith("{") and own)
+        item_id = all(f'"{key}"' in first for key in ("author", "created_utc", "subreddit"))
+        return path.suffix.lower() == ".zst" or (first.startswith("{") and item_id)
 
     def read(self, path: Path) -> Iterator[Row]:
         import pyzstd
 
         wanted = {name.casefold().removeprefix("r/") for name in self.settings.subreddits}
         window: dict[int, int] = {pyzstd.DParameter.windowLogMax: WINDOW_LOG}
-        packed = path.suffix.lower() == ".zst"
+        compressed = path.suffix.lower() == ".zst"
         try:
-            with pyzstd.open(path, level_or_option=window) if packed else path.open("rb") as file:
+            with (
+                pyzstd.open(path, level_or_option=window) if compressed else path.open("rb") as file
+            ):
                 for line in _lines(file):
                     try:
                         found = _row(json.loads(line), wanted)
@@ -63,7 +65,7 @@ class RedditDump(Reader):
 
 
 def _lines(file: IO[bytes] | Any) -> Iterator[bytes]:
-    """Of a line that is too long only the start, which will not parse."""
+    """Yield the lines. A line that is too long is truncated, and so fails to parse."""
     while line := file.readline(MAX_LINE_BYTES):
         if line.strip():
             yield line
@@ -72,7 +74,7 @@ def _lines(file: IO[bytes] | Any) -> Iterator[bytes]:
 
 
 def _row(item: dict[str, Any], subreddits: set[str]) -> Row | str:
-    """Or why there is none."""
+    """Return the item as a row, or else the reason for skipping it."""
     if subreddits and item["subreddit"].casefold() not in subreddits:
         return "in other subreddits"
     author = item.get("author") or ""
@@ -88,9 +90,9 @@ def _row(item: dict[str, Any], subreddits: set[str]) -> Row | str:
 def _is_deleted(item: dict[str, Any]) -> bool:
     meta = item.get("_meta")
     return (
-        (item.get("author") or "") in _GONE
+        (item.get("author") or "") in _DELETED
         or (isinstance(meta, dict) and bool(meta.get("was_deleted_later")))
-        or item.get("body", item.get("selftext")) in _GONE[:2]
+        or item.get("body", item.get("selftext")) in _DELETED[:2]
     )
 
 
@@ -102,10 +104,11 @@ def reply_fields(item: dict[str, Any]) -> tuple[str | None, str | None, datetime
     name = item.get("name") or ("id" in item and f"t{1 if 'body' in item else 3}_{item['id']}")
     try:
         edited = _time(item["edited"]) if item.get("edited") else None
-    except InputError:  # old dumps say only `true`, so nobody knows which text a reply answered
+    # Old dumps say only `true`, so it is unknown which text a reply answered.
+    except InputError:
         name = edited = None
-    own, parent = (str(value) if value else None for value in (name, item.get("parent_id")))
-    return None if _is_deleted(item) else own, parent, edited
+    item_id, parent = (str(value) if value else None for value in (name, item.get("parent_id")))
+    return None if _is_deleted(item) else item_id, parent, edited
 
 
 def _time(value: object) -> datetime | None:

@@ -1,4 +1,4 @@
-"""What Telegram Desktop exports as JSON."""
+"""Reads the JSON exports of Telegram Desktop."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Any
 from monitor import InputError, Reader, Row, Settings
 from monitor.files.table import Record
 from monitor.files.times import read_time
-from monitor_readers.parsing import head, parsed, whole
+from monitor_readers.parsing import head, parse_json, read_whole
 
 GROUPS = ("private_group", "private_supergroup", "public_supergroup")
 _EXPORT = re.compile(r'"(messages|chats|left_chats|personal_information|contacts)"\s*:\s*[\[{]')
@@ -19,37 +19,39 @@ _BARE_ID = re.compile(rb'(?<!\\)("document_id": )([^"\s][^\r\n]*?)(,?\r?)$', re.
 
 
 class ExportSettings(Settings):
-    groups: tuple[str, ...] = ()  # of a whole account, by name; all by default
+    groups: tuple[str, ...] = ()  # the groups to read from an account export; all by default
 
 
-def _mended(content: bytes) -> bytes:
+def _repair_json(content: bytes) -> bytes:
     content = _ESCAPE.sub(lambda found: b"\\u00" + found[1] if found[1] else found[0], content)
     return _BARE_ID.sub(rb'\1""\3', content) if content.count(b"\n", 0, 1000) > 1 else content
 
 
-def _flat(text: Any) -> str:
+def _plain_text(text: Any) -> str:
     parts = text if isinstance(text, list) else [text]
     return "".join(str((p.get("text") if isinstance(p, dict) else p) or "") for p in parts)
 
 
-def _listed(value: Any, path: Path) -> list[dict[str, Any]]:
+def _checked_list(value: Any, path: Path) -> list[dict[str, Any]]:
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise InputError(f"{path}: not laid out as Telegram Desktop's exports are")
     return value
 
 
 def _time(message: dict[str, Any], key: str, path: Path, number: int) -> datetime | None:
-    """The plain key holds the exporter's local time, so it serves only in old files."""
+    """Parse a time. The plain key holds the exporter's local time, so it is only a fallback."""
     value = str(message.get(f"{key}_unixtime") or message.get(key) or "")
-    if key == "edited" and value.startswith(("0", "1970")):  # old files say "never" so
+    # In old files, this means "never edited".
+    if key == "edited" and value.startswith(("0", "1970")):
         return None
     return read_time(Record(path, number, {"time": value}, "message"))
 
 
 def _ids(message: dict[str, Any], chat: int) -> tuple[str | None, str | None]:
-    """Its own, and that of the message which it replies to. Each chat counts from 1.
+    """Return the message's id and the id that it replies to. Ids are unique only within a chat.
 
-    A topic's messages reply to the notice that opened it, which is skipped like any other.
+    Messages in a topic reply to the notice that opened the topic, which is skipped like all
+    notices.
     """
     own = message.get("id")
     parent = None if "reply_to_peer_id" in message else message.get("reply_to_message_id")
@@ -72,9 +74,14 @@ class TelegramExport(Reader):
 
     def read(self, path: Path) -> Iterator[Row]:
         path = self._file(path)
-        for place, chat in enumerate(self._chats(parsed(_mended(whole(path)), path), path)):
-            for number, message in enumerate(_listed(chat.get("messages", []), path), 1):
-                user, text = str(message.get("from_id") or ""), _flat(message.get("text")).strip()
+        for chat_number, chat in enumerate(
+            self._chats(parse_json(_repair_json(read_whole(path)), path), path)
+        ):
+            for number, message in enumerate(_checked_list(chat.get("messages", []), path), 1):
+                user, text = (
+                    str(message.get("from_id") or ""),
+                    _plain_text(message.get("text")).strip(),
+                )
                 if message.get("type") in ("service", "unsupported"):
                     self.skipped["notices, such as a member joining"] += 1
                 elif "forwarded_from" in message:
@@ -85,7 +92,7 @@ class TelegramExport(Reader):
                     self.skipped["without text"] += 1
                 else:
                     time, edited = (_time(message, key, path, number) for key in ("date", "edited"))
-                    yield Row(user, time, text, *_ids(message, place), edited)
+                    yield Row(user, time, text, *_ids(message, chat_number), edited)
 
     def _file(self, path: Path) -> Path:
         return path / "result.json" if path.is_dir() else path
@@ -94,9 +101,9 @@ class TelegramExport(Reader):
         if "messages" in export:
             yield export
             return
-        for part in _listed([export.get("chats", {}), export.get("left_chats", {})], path):
-            for chat in _listed(part.get("list", []), path):
-                count = len(_listed(chat.get("messages", []), path))
+        for part in _checked_list([export.get("chats", {}), export.get("left_chats", {})], path):
+            for chat in _checked_list(part.get("list", []), path):
+                count = len(_checked_list(chat.get("messages", []), path))
                 if chat.get("type") not in GROUPS:
                     self.skipped["in private chats and channels"] += count
                 elif self.settings.groups and chat.get("name") not in self.settings.groups:

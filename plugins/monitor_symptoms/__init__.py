@@ -1,4 +1,4 @@
-"""A BiLSTM with attention over the nine PHQ-9 indicators, which shows the words that it heeded."""
+"""The `symptoms` detector: a BiLSTM with attention that finds the nine PHQ-9 indicators."""
 
 from collections.abc import Callable
 

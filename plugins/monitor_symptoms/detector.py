@@ -12,7 +12,7 @@ SHIPPED = Path(__file__).parent / "model"
 
 
 class Symptoms(Detector):
-    """Finds signs of the nine PHQ-9 indicators, and marks the words that its attention rests on."""
+    """Finds signs of the nine PHQ-9 indicators, and marks the words with the most attention."""
 
     name = "symptoms"
     settings_model = SymptomsSettings
@@ -54,14 +54,16 @@ class Symptoms(Detector):
         ]
 
     def mark(self, text: str) -> list[Span] | None:
-        from monitor_symptoms.marks import heeded, in_text
+        from monitor_symptoms.marks import most_attended, spans_in_text
 
         if self._network.attention is None:
             return None
         (passages,) = self._vectors.passages([text])
         (logits,), (weights,) = self._network([passages])
         shown = weights.T[logits >= 0].tolist()
-        return in_text(text, passages, {place for some in shown for place in heeded(some)})
+        return spans_in_text(
+            text, passages, {place for some in shown for place in most_attended(some)}
+        )
 
     def train(self, training: Training) -> None:
         from monitor_symptoms.training import train

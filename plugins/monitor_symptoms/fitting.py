@@ -1,4 +1,4 @@
-"""Fits a network while its loss on the dev posts falls."""
+"""Trains the network until its loss on the dev posts stops falling."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from monitor_symptoms.network import Network, Text
 from monitor_symptoms.settings import Recipe
 
 BATCH = 32
-LEAST_STEPS = 30  # an epoch's; a small file gets smaller batches
-RATE = 2e-3
+MIN_STEPS = 30  # the fewest steps per epoch; a small file gets smaller batches
+LEARNING_RATE = 2e-3
 
 
 @dataclass(frozen=True)
 class Posts:
     texts: Sequence[Text]
-    targets: Tensor  # NaN where it is not known
+    targets: Tensor  # NaN where the label is unknown
 
     def __add__(self, other: "Posts") -> "Posts":
         return Posts([*self.texts, *other.texts], torch.cat([self.targets, other.targets]))
@@ -42,11 +42,11 @@ def fit(
     network = Network(words.shape[1], recipe.variant)
     network.mean, network.spread = words.mean(0), words.std(0, correction=0) + 1e-3
     network.to(training_device())
-    size = min(max(len(train.texts) // LEAST_STEPS, 2), BATCH)
+    size = min(max(len(train.texts) // MIN_STEPS, 2), BATCH)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser,
-        RATE,
+        LEARNING_RATE,
         epochs=recipe.epochs,
         steps_per_epoch=-(-len(train.texts) // size),
         pct_start=0.1,

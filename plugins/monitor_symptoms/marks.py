@@ -1,4 +1,4 @@
-"""From attention over normalised words back to the words as they were written."""
+"""Maps attention weights over normalised words back to spans of the original text."""
 
 import re
 from collections.abc import Sequence
@@ -7,17 +7,18 @@ from difflib import SequenceMatcher
 from monitor import Span, normalise
 from monitor.learn.words import Passage
 
-SHARE_OF_LARGEST = 0.2  # of the weights, from which a word is marked
-MOST_WORDS = 8  # for each indicator
+SHARE_OF_LARGEST = 0.2  # a word is marked from this share of the largest weight
+MAX_WORDS = 8  # for each indicator
 
 
-def heeded(weights: Sequence[float]) -> list[int]:
-    ranked = sorted(range(len(weights)), key=weights.__getitem__, reverse=True)[:MOST_WORDS]
-    return [place for place in ranked if weights[place] >= SHARE_OF_LARGEST * weights[ranked[0]]]
+def most_attended(weights: Sequence[float]) -> list[int]:
+    """Return the indexes of the words that get the most attention."""
+    ranked = sorted(range(len(weights)), key=weights.__getitem__, reverse=True)[:MAX_WORDS]
+    return [index for index in ranked if weights[index] >= SHARE_OF_LARGEST * weights[ranked[0]]]
 
 
-def in_text(text: str, passages: Sequence[Passage], chosen: set[int]) -> list[Span]:
-    """`chosen` counts through all the passages' words."""
+def spans_in_text(text: str, passages: Sequence[Passage], chosen: set[int]) -> list[Span]:
+    """Return the spans of the `chosen` words, whose indexes run across all the passages."""
     written = [
         (word, match.span())
         for match in re.finditer(r"\S{1,40}", text)
@@ -26,10 +27,14 @@ def in_text(text: str, passages: Sequence[Passage], chosen: set[int]) -> list[Sp
     matcher = SequenceMatcher(b=[word for word, _ in written], autojunk=False)
     spans, first = set(), 0
     for passage in passages:
-        wanted = [place for place in range(len(passage.words)) if first + place in chosen]
+        wanted = [index for index in range(len(passage.words)) if first + index in chosen]
         first += len(passage.words)
         if wanted:
             matcher.set_seq1(passage.words)
-            for own, theirs, size in matcher.get_matching_blocks():
-                spans |= {written[theirs + n - own][1] for n in wanted if own <= n < own + size}
+            for passage_start, text_start, size in matcher.get_matching_blocks():
+                spans |= {
+                    written[text_start + n - passage_start][1]
+                    for n in wanted
+                    if passage_start <= n < passage_start + size
+                }
     return sorted(spans)

@@ -31,9 +31,12 @@ class Network(nn.Module):
             layers = [m for a, b in pairwise(sizes) for m in (nn.Linear(a, b), nn.ReLU())]
             self.below, states = nn.Sequential(*layers), sizes[-1]
         else:
-            both = variant != "lstm"
-            self.below, states = nn.Sequential(nn.Linear(width, 2 * HIDDEN)), HIDDEN * (1 + both)
-            self.lstm = nn.LSTM(2 * HIDDEN, HIDDEN, batch_first=True, bidirectional=both)
+            bidirectional = variant != "lstm"
+            self.below, states = (
+                nn.Sequential(nn.Linear(width, 2 * HIDDEN)),
+                HIDDEN * (1 + bidirectional),
+            )
+            self.lstm = nn.LSTM(2 * HIDDEN, HIDDEN, batch_first=True, bidirectional=bidirectional)
         if variant == "attention":
             self.attention = nn.Sequential(
                 nn.Linear(states, HIDDEN), nn.Tanh(), nn.Linear(HIDDEN, len(INDICATORS), bias=False)
@@ -42,7 +45,7 @@ class Network(nn.Module):
         nn.init.constant_(self.out.bias, -2.0)
 
     def forward(self, texts: Sequence[Text]) -> tuple[Tensor, list[Tensor]]:
-        """The logits, and for each text the weight of each word for each indicator."""
+        """Return the logits, and for each text the attention on each word for each indicator."""
         passages = [passage.vectors for text in texts for passage in text]
         sizes = [sum(len(passage.words) for passage in text) for text in texts]
         words = (torch.cat(passages).to(self.mean) - self.mean) / self.spread
@@ -50,16 +53,18 @@ class Network(nn.Module):
             means = torch.stack([some.mean(0) for some in torch.split(words, sizes)])
             return self.out(self.below(self.dropout(means))), []
         states = self._states(self.below(self.dropout(words)), list(map(len, passages)))
-        heed = self.attention(states) if self.attention else states.new_zeros(len(states), 1)
-        # The output layer is linear, so it may come before the weighted mean as well as after.
-        said = self.out(self.dropout(states))
-        owners = torch.arange(len(texts)).repeat_interleave(torch.tensor(sizes)).to(heed.device)
-        raised = heed.clamp(-30, 30).exp()
-        weights = raised / _sums(raised, owners)[owners]
-        return _sums(weights * said, owners), list(torch.split(weights, sizes))
+        scores = self.attention(states) if self.attention else states.new_zeros(len(states), 1)
+        # The output layer is linear, so applying it before the weighted mean gives the same result.
+        word_logits = self.out(self.dropout(states))
+        text_index = (
+            torch.arange(len(texts)).repeat_interleave(torch.tensor(sizes)).to(scores.device)
+        )
+        exponentials = scores.clamp(-30, 30).exp()
+        weights = exponentials / _sum_by_text(exponentials, text_index)[text_index]
+        return _sum_by_text(weights * word_logits, text_index), list(torch.split(weights, sizes))
 
     def _states(self, words: Tensor, sizes: list[int]) -> Tensor:
-        """The LSTM starts afresh at each passage, so a long text takes no more steps."""
+        """Run the LSTM. It restarts at each passage, so a long text takes no more steps."""
         assert self.lstm
         padded = pad_sequence(list(torch.split(words, sizes)), batch_first=True)
         packed = pack_padded_sequence(padded, sizes, batch_first=True, enforce_sorted=False)
@@ -72,5 +77,5 @@ class Network(nn.Module):
         return torch.cat(parts).sigmoid().cpu()
 
 
-def _sums(rows: Tensor, owners: Tensor) -> Tensor:
-    return rows.new_zeros(int(owners[-1]) + 1, rows.shape[1]).index_add(0, owners, rows)
+def _sum_by_text(rows: Tensor, text_index: Tensor) -> Tensor:
+    return rows.new_zeros(int(text_index[-1]) + 1, rows.shape[1]).index_add(0, text_index, rows)

@@ -19,13 +19,17 @@ from monitor_symptoms.training import MODEL_FILE, held_out, posts
 
 POST_LABELS = Path(__file__).parent / "corpus" / "posts.tsv"
 SOURCES = ("depsign", "depression_reddit", "severity")
-ORDINARY = 1500  # messages for each language
+ORDINARY = 1500  # the number of ordinary messages for each language
 
 
 def material(
     vectors: WordVectors, data: PublicData, progress: Callable[[str], None]
 ) -> tuple[Posts, Posts]:
-    """Real posts, some held out; and, since chat is short, written lines and ordinary messages."""
+    """Return the training and dev sets.
+
+    Both have real posts. Because chat messages are short, the training set also has model-written
+    lines and ordinary messages.
+    """
 
     def labelled(pairs: Sequence[tuple[str, str]]) -> Posts:
         flags = [[name in shown.split() for name in INDICATORS] for _, shown in pairs]

@@ -9,7 +9,7 @@ Variant = Literal["attention", "bilstm", "lstm", "feedforward"]
 
 
 class Recipe(Settings):
-    """`[plugins.symptoms.training]`."""
+    """The training settings, from `[plugins.symptoms.training]`."""
 
     variant: Variant = "attention"
     epochs: int = Field(default=6, ge=1)

@@ -1,4 +1,4 @@
-"""`monitor train symptoms`."""
+"""Implements `monitor train symptoms`."""
 
 import math
 import random
@@ -15,7 +15,7 @@ from monitor_symptoms.fitting import Posts, fit
 from monitor_symptoms.settings import SymptomsSettings
 
 MODEL_FILE = "symptoms.safetensors"
-LEAST_POSTS = 10
+MIN_POSTS = 10
 
 
 def posts(
@@ -29,26 +29,27 @@ def posts(
     return Posts(found, torch.tensor(targets))
 
 
-def held_out(every: Posts, seed: int) -> tuple[Posts, Posts]:
-    order = random.Random(seed).sample(range(len(every.texts)), len(every.texts))
+def held_out(all_posts: Posts, seed: int) -> tuple[Posts, Posts]:
+    """Split the posts at random into a training set and a dev set."""
+    order = random.Random(seed).sample(range(len(all_posts.texts)), len(all_posts.texts))
     count = round(DEV_SHARE * len(order))
-    return every[order[count:]], every[order[:count]]
+    return all_posts[order[count:]], all_posts[order[:count]]
 
 
 def train(training: Training, settings: SymptomsSettings) -> None:
     texts, flags = read_flags(training.data, INDICATORS)
-    apart = training.dev and read_flags(training.dev, INDICATORS)
-    if len(texts) < LEAST_POSTS:
-        raise InputError(f"{training.data}: training needs at least {LEAST_POSTS} labelled rows")
+    dev = training.dev and read_flags(training.dev, INDICATORS)
+    if len(texts) < MIN_POSTS:
+        raise InputError(f"{training.data}: training needs at least {MIN_POSTS} labelled rows")
     if settings.vectors and training.backbone:
         raise InputError("use either --backbone or [plugins.symptoms] vectors")
     glove = settings.vectors
     vectors = Glove(glove) if glove else BackboneWords(training_encoder(training))
-    every = posts(vectors, texts, flags, training.progress)
-    if apart:
-        parts = every, posts(vectors, *apart, training.progress)
+    all_posts = posts(vectors, texts, flags, training.progress)
+    if dev:
+        parts = all_posts, posts(vectors, *dev, training.progress)
     else:
-        parts = held_out(every, training.seed)
+        parts = held_out(all_posts, training.seed)
     save_model(
         training.out / MODEL_FILE,
         fit(*parts, settings.training, training.seed, training.progress),

@@ -24,7 +24,7 @@ ENGINE = {"detectors": ["number"], "policy": "threshold"}
         ("0.01", "1/100", "month"),
     ],
 )
-def test_a_budget_as_people_say_it(text, share, period):
+def test_a_budget_is_parsed_from_plain_english(text, share, period):
     assert Budget.parse(text) == Budget(Fraction(share), period)
 
 
@@ -34,7 +34,7 @@ def test_an_unclear_budget_is_refused(text):
         Budget.parse(text)
 
 
-def test_the_threshold_keeps_its_promise_for_like_members():
+def test_the_threshold_meets_the_budget_for_similar_members():
     rng, budget = random.Random(0), Budget(Fraction(1, 10))
     assert budget.threshold([0.5] * (budget.members_needed - 1)) is None
     over = [
@@ -72,7 +72,7 @@ def test_from_a_file_it_sets_the_threshold_and_never_mutes_urgent(tmp_path, cli)
 
 
 @pytest.mark.parametrize(
-    ("rows", "cause"), [(members(8), "takes 9 members"), (members(39, days=5), "only 5 days")]
+    ("rows", "cause"), [(members(8), "needs 9 members"), (members(39, days=5), "only 5 days")]
 )
 def test_too_little_data_changes_nothing(tmp_path, cli, rows, cause):
     config = write_config(tmp_path, engine=ENGINE)
@@ -84,7 +84,7 @@ def test_too_little_data_changes_nothing(tmp_path, cli, rows, cause):
     assert config.read_text() == before
 
 
-async def test_from_a_running_communitys_readings(tmp_path, cli):
+async def test_it_calibrates_on_the_stored_readings_of_a_running_service(tmp_path, cli):
     async with live(tmp_path, engine=ENGINE) as service:
         await service.post(
             *(service.item(text, user, time=time) for user, time, text in members(19))

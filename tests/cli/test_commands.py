@@ -44,7 +44,7 @@ def test_replay_writes_decisions_reasons_and_metrics(tmp_path, messages, cli):
     assert not (out / "metrics.json").exists()
 
 
-def test_the_cache_spares_the_model_holds_no_text_and_follows_settings(
+def test_the_cache_avoids_rereading_holds_no_text_and_follows_settings(
     tmp_path, messages, cli, own_cache
 ):
     def reads(*options, scale=1):

@@ -103,7 +103,7 @@ def test_any_text_can_be_resumed(tmp_path, texts):
             sheet.fill(number, {"label": "1"})
 
 
-def test_active_learning_asks_a_person_or_lets_the_similarity_answer(posts, label):
+def test_active_learning_asks_a_person_or_uses_similarity_labels(posts, label):
     asked = label("active", posts, "--batch", 1, typed="2 3|0|/quit").rows
     assert sorted(shown(row) for row in asked if row["labelled_by"]) == [[], ["mood", "sleep"]]
     rows = label("active", posts, "--unattended", "--rows", 4, "--widen", 0).rows
@@ -150,17 +150,17 @@ def test_the_curve_is_plotted(posts, cli, tmp_path):
         (("normal", "mild", ""), ""),
     ],
 )
-def test_two_of_three_decide_or_else_the_expert(votes, result):
+def test_the_majority_decides_the_vote_and_the_expert_breaks_a_tie(votes, result):
     assert vote.decided(*votes) == result
 
 
-def test_the_inventory_counts_each_topic_once_at_its_gravest():
+def test_the_inventory_counts_each_topic_once_at_its_highest_level():
     inventory = vote.Inventory()
     assert inventory.score("Sad, sad, MISERABLE, and I can't sleep. Saddle up!") == 2 + 2
     assert [vote.band_of(score) for score in (10, 11, 17, 30, 31, 63)] == list(vote.BANDS)
 
 
-def test_the_vote_resumes_without_its_model_and_takes_the_experts_later_word(label, tmp_path):
+def test_the_vote_resumes_without_its_model_and_takes_the_experts_later_labels(label, tmp_path):
     model = tiny.backbone(
         tmp_path / "nli",
         model=AutoModelForSequenceClassification,
@@ -186,7 +186,8 @@ def test_agreement_on_a_worked_example(label, tmp_path):
         "agree", file, *(part for name in ("ana", "ben", "cai") for part in ("--column", name))
     )
     values = [float(line.split()[-1]) for line in result.out.splitlines()[1:7]]
-    # Kappa: 2/3 seen against 1/2. Alpha: 6 of 14 values disagree, against 7/13.
+    # Kappa: 2/3 observed against 1/2 expected. Alpha: 6 of 14 values disagree, against 7/13
+    # expected.
     assert values == pytest.approx([0.6, 0.75, 0.5, 1.85 / 3, 1 / 3, 1 - 6 / 14 * 13 / 7], abs=6e-4)
     assert [row["label"] for row in result.rows] == ["1", "0", "1", "0", "", "1"]
     assert (

@@ -26,7 +26,7 @@ EMISSIONS = dict.fromkeys((*protocol.TOTALS, *protocol.MACHINE, "country_iso_cod
 @pytest.fixture(autouse=True)
 def token(monkeypatch):
     monkeypatch.setenv("MONITOR_COMPETE_TOKEN", TOKEN)
-    monkeypatch.setattr("monitor.competitions.client.PAUSES", (0, 0))
+    monkeypatch.setattr("monitor.competitions.client.RETRY_DELAYS", (0, 0))
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def replayed(cli, folder, *options):
         ("mentalriskes-2024-1", "classes.csv", (), "run {}"),
     ],
 )
-def test_through_crashes_and_lost_replies_it_gives_the_figures_of_replay(
+def test_compete_matches_replay_despite_crashes_and_lost_replies(
     tmp_path, cli, monkeypatch, edition, gold, options, key
 ):
     messages, _ = write_corpus(tmp_path, 8, longest=6)
@@ -77,7 +77,7 @@ def test_through_crashes_and_lost_replies_it_gives_the_figures_of_replay(
         return reply
 
     def add_sent(self, *arguments):
-        if next(saves) == 6:  # the server has it, and the team does not know
+        if next(saves) == 6:  # the server has the answer, but the client crashes before saving that
             raise SystemExit("killed")
         real_save(self, *arguments)
 
@@ -145,7 +145,7 @@ def test_from_2024_a_round_waits_for_all_three_runs_and_a_first_alert_is_final(t
     assert [found["latency_tp"] for found in game.results().values()] == [1, 2, None]
 
 
-def test_in_2023_a_run_that_lets_a_round_pass_is_told_and_shares_are_scored(tmp_path):
+def test_in_2023_a_missed_round_is_reported_and_shares_are_scored(tmp_path):
     gold = "Subject,suffer_in_favour,suffer_against,suffer_other,control\na,1,0,0,0\nb,0,0,0,1"
     game = coordinator(tmp_path, "mentalriskes-2023-2", gold)
     even = dict.fromkeys(built_in()["mentalriskes-2023-2"].labels, 0.25)

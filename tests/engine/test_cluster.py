@@ -20,11 +20,11 @@ ON_RAY = {"ray_address": "auto", "ray_workers": 2}
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
-    # Without this file Ray asks the clouds' metadata services where it runs, reports or not.
+    # Without this file, Ray queries the cloud metadata services even when usage reports are off.
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # which keeps it on loopback
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # this keeps Ray on loopback
         patch.setenv("HOME", str(home))
         patch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
         import ray
@@ -48,7 +48,7 @@ def engine_of(*detectors, **options):
     )
 
 
-def test_it_decides_as_one_machine_does_and_a_killed_worker_loses_nothing(cluster, tmp_path):
+def test_a_cluster_decides_as_one_machine_does_and_a_killed_worker_loses_nothing(cluster, tmp_path):
     users = read_histories(write_corpus(tmp_path, 30)[0])
     with engine_of("number", "unruly") as engine:
         expected = replay(engine, users, Community()).outcomes
@@ -64,7 +64,7 @@ def test_it_decides_as_one_machine_does_and_a_killed_worker_loses_nothing(cluste
         assert failed["unruly"].reason.startswith("ValueError at toys.py")
 
 
-async def test_the_service_reads_there_and_goes_on_alone_when_it_is_gone(
+async def test_the_service_reads_on_the_cluster_and_falls_back_to_local_reading(
     cluster, tmp_path, monkeypatch
 ):
     async with live(tmp_path, engine={"detectors": ["number"]} | ON_RAY) as service:

@@ -1,4 +1,4 @@
-"""The rules for joining messages and reading replies, in the engine and in replay."""
+"""Tests the rules for joining messages and reading replies, in the engine and in replay."""
 
 from datetime import timedelta
 from itertools import pairwise
@@ -36,7 +36,7 @@ def numbered(prefix, count):
     return [f"{prefix}{number}" for number in range(count)]
 
 
-def test_the_arrival_gives_its_start_and_earlier_messages_their_end():
+def test_a_joined_text_has_the_new_messages_start_and_the_earlier_ones_end():
     assert join(["a", "b", "c", " d\n", "", "e  f"]) == "b c d e f"
     old, new = numbered("old", 40), numbered("new", 40)
     assert join(["older", " ".join(old), " ".join(new)]).split() == old[-12:] + new[:20]

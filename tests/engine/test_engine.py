@@ -32,12 +32,12 @@ def run(engine, *texts, days=0):
         ("exit", "SystemExit at toys.py"),
         ("hang", "missed its deadline"),
         ("crash", "crashed the worker"),
-        ("short", "nonsense"),
-        ("nan", "nonsense"),
-        ("big", "nonsense"),
-        ("string", "nonsense"),
-        ("signal", "nonsense"),
-        ("leak", "nonsense"),
+        ("short", "invalid result"),
+        ("nan", "invalid result"),
+        ("big", "invalid result"),
+        ("string", "invalid result"),
+        ("signal", "invalid result"),
+        ("leak", "invalid result"),
     ],
 )
 def test_a_bad_reading_fails_alone_and_the_others_go_on(text, reason, caplog):
@@ -51,7 +51,7 @@ def test_a_bad_reading_fails_alone_and_the_others_go_on(text, reason, caplog):
     assert toys.SECRET not in caplog.text
 
 
-def test_a_repeat_offender_is_suspended_for_a_while(monkeypatch):
+def test_a_plugin_that_keeps_crashing_is_suspended_for_a_while(monkeypatch):
     with engine_of("unruly", "keywords") as engine:
         read_all(engine, ["crash 1", "crash 2", "crash 3"])
         (results,) = engine.read(["harmless"])
@@ -64,17 +64,17 @@ def test_a_repeat_offender_is_suspended_for_a_while(monkeypatch):
 def test_a_bad_assessment_is_reported_and_the_other_detector_still_decides():
     with engine_of("unruly", "keywords", policy="threshold") as engine:
         result = run(engine, "fine", "late and hopeless")
-    assert result.failures == {"detector unruly: returned nonsense: not an Assessment": 1}
+    assert result.failures == {"detector unruly: returned an invalid result: not an Assessment": 1}
     assert (result.outcomes[0].level, result.outcomes[0].at_message) == (Level.CONCERN, 2)
 
 
-def test_urgent_survives_a_policy_that_hangs_or_oversteps():
+def test_urgent_survives_a_policy_that_hangs_or_returns_an_invalid_level():
     with engine_of("number", policy="stuck", deadline_seconds=1.5) as engine:
         result = run(engine, "0 calm", "0.5 now!")
     assert list(result.outcomes[0].raised) == [2]
     assert sorted(result.failures) == [
         "policy stuck: missed its deadline",
-        "policy stuck: returned nonsense: a level other than none or concern",
+        "policy stuck: returned an invalid result: a level other than none or concern",
     ]
 
 
@@ -83,7 +83,7 @@ def test_a_detector_defers_on_urgency_only_where_the_other_has_a_reading():
         assert run(engine, "0 read by both", "?").outcomes[0].at_message == 2
 
 
-def test_a_review_runs_only_when_the_telling_messages_change(tmp_path):
+def test_a_review_runs_only_when_the_highest_scoring_messages_change(tmp_path):
     plugins = {"reviewer": {"log": tmp_path / "log"}}
     with engine_of("number", "reviewer", policy="threshold", plugins=plugins) as engine:
         outcome = run(engine, "0 a", "0.6 b", "0.1 c", "0.6 B", "0.7 d", "0.6 e").outcomes[0]
@@ -100,7 +100,7 @@ def test_a_review_waits_for_cheap_evidence_and_is_not_repeated_once_that_is_enou
     assert [line.count("|") + 1 for line in (tmp_path / "log").read_text().splitlines()] == [3, 4]
 
 
-def test_a_plugin_that_cannot_register_leaves_the_others():
+def test_a_plugin_that_cannot_register_does_not_affect_the_others():
     class Broken:
         @hookimpl
         def register_detectors(self, register):

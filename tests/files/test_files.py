@@ -69,12 +69,12 @@ def test_dates_may_be_spelt_in_many_ways(tmp_path, times):
         pytest.param("user,text\na," + "x" * 100_001, "limit of 100,000 characters", id="long"),
     ],
 )
-def test_what_is_wrong_or_ambiguous_is_named(tmp_path, content, cause):
+def test_invalid_or_ambiguous_input_is_explained(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read_histories(saved(tmp_path, content))
 
 
-def test_without_every_time_file_order_holds(tmp_path):
+def test_file_order_is_kept_if_any_time_is_missing(tmp_path):
     path = saved(tmp_path, "user,time,text\na,2026-02-01,one\na,,two\na,2026-01-01,three")
     assert read_histories(path)["a"] == [Row("a", None, text) for text in ("one", "two", "three")]
 

@@ -45,7 +45,7 @@ def test_other_rows_stay_plain_messages(tmp_path, content):
     assert sum(map(len, loaded(path).users.values())) == content.count("\n") - 1
 
 
-def test_doubtful_ids_are_named(tmp_path, caplog):
+def test_missing_and_ambiguous_ids_are_reported(tmp_path, caplog):
     path = saved(tmp_path / "a.csv", "user,text,reply_to\nben,how,\nana,yes,@ben\n")
     assert questions(path) == {}
     assert "counts data rows from 1" in caplog.text and "lacks: 1, first at line 3" in caplog.text

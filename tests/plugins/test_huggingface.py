@@ -71,7 +71,7 @@ def test_a_long_message_is_read_to_its_end_and_of_a_history_the_newest_is_kept(t
     check_plugin(HuggingFace, model=tmp_path, input="history")
 
 
-def test_what_it_cannot_know_is_asked_for(tmp_path):
+def test_missing_or_wrong_settings_are_explained(tmp_path):
     sentiment = checkpoint(tmp_path / "sentiment", ["NEGATIVE", "POSITIVE"])
     with pytest.raises(InputError, match="set `mildest`"):
         loaded(sentiment)

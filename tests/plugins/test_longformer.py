@@ -22,7 +22,9 @@ CPU = torch.device("cpu")
 def last_layer(body, text):
     (encoded,) = body.encode([text])
     with torch.no_grad():
-        return encoded, body.finish(body.top_layers(), [encoded], CPU)[0, : len(encoded.ids)]
+        return encoded, body.run_top_layers(body.top_layers(), [encoded], CPU)[
+            0, : len(encoded.ids)
+        ]
 
 
 @pytest.mark.parametrize("kind", ["bert", "distilbert"])

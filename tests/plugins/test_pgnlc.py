@@ -28,7 +28,7 @@ def dense(built):
 def test_the_graph_is_equation_one_normalised():
     texts = [["a", "b", "b"]] * 5 + [["c", "rare"]] + [["c"]] * 4
     built = graph.build(texts)
-    a, b, c = (int(graph._numbers(built.vocabulary.hashes, [word])[0]) for word in "abc")
+    a, b, c = (int(graph._word_ids(built.vocabulary.hashes, [word])[0]) for word in "abc")
     idf, expected = 1 + math.log(10 / 5), np.eye(13)
     expected[a, b] = math.log((5 / 10) / (5 / 10) ** 2)  # each text is one window
     expected[3:8, a], expected[3:8, b], expected[8:, c] = idf, (1 + math.log(2)) * idf, idf
@@ -40,7 +40,7 @@ def test_the_graph_is_equation_one_normalised():
 def test_a_words_neighbours_are_bounded():
     rng = random.Random(0)
     built = graph.build([[f"w{rng.randrange(600)}" for _ in range(60)] for _ in range(300)])
-    assert built.word_word.nnz <= len(built.vocabulary.hashes) * (2 * graph.MOST_NEIGHBOURS + 1)
+    assert built.word_word.nnz <= len(built.vocabulary.hashes) * (2 * graph.MAX_NEIGHBOURS + 1)
 
 
 def test_scoring_from_the_stored_words_equals_two_layers_over_the_whole_graph(tmp_path):
@@ -51,7 +51,7 @@ def test_scoring_from_the_stored_words_equals_two_layers_over_the_whole_graph(tm
     for parameter in (network.from_word, network.first_bias, network.direct.weight):
         parameter.normal_()
     vectors = network.vectors(found)
-    network.said = network.words_say(built.word_word, built.document_word.T.tocsr(), vectors)
+    network.said = network.word_messages(built.word_word, built.document_word.T.tocsr(), vectors)
     network.interpolation.fill_(0.3)
 
     adjacency = torch.tensor(dense(built), dtype=torch.float32)

@@ -43,7 +43,7 @@ def test_a_decision_names_the_messages_and_indicators_behind_it():
     assert decision.indicators == ("mood",)
 
 
-def test_reviews_bring_a_concern_forward_but_mute_none_and_make_no_bad_day_one():
+def test_reviews_can_hasten_a_concern_but_never_suppress_one_or_act_on_one_bad_day():
     def both(score):
         return {"longformer": Assessment(score), "pgnlc": Assessment(score)}
 
@@ -53,7 +53,7 @@ def test_reviews_bring_a_concern_forward_but_mute_none_and_make_no_bad_day_one()
     assert first_concern(entries([SIGN] * 4, hours=2), reviews=both(1)) is None
 
 
-def test_one_bad_day_is_no_case_unless_it_pours_out():
+def test_one_bad_day_opens_no_case_unless_it_has_many_signs():
     assert first_concern(entries([SIGN] * 4 + [CALM] * 50, hours=2)) is None
     assert first_concern(entries([SIGN] * 12, hours=0.1)) is not None
 
@@ -68,7 +68,7 @@ def test_a_pasted_sentence_counts_once():
     assert decide(pasted).score <= decide(pasted[:1]).score < LOWEST_THRESHOLD
 
 
-def test_an_unread_message_is_not_a_calm_one():
+def test_an_unread_message_does_not_lower_the_risk():
     signs = entries([SIGN] * 3)
     unread = [Entry(9 + n, signs[-1].time, "x", {}) for n in range(50)]
     assert decide(signs + unread) == decide(signs)

@@ -195,7 +195,7 @@ def test_a_reddit_dump_with_a_long_window_is_read_and_its_skips_reported(tmp_pat
         ("messages.html", "<html>", "export it as JSON"),
     ],
 )
-def test_what_cannot_be_read_is_named(tmp_path, name, content, cause):
+def test_an_unreadable_file_is_explained(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=cause):
         loaded(saved(tmp_path / name, content))
 

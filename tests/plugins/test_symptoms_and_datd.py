@@ -70,7 +70,7 @@ def test_each_network_trains_on_a_file_of_vectors(tmp_path, variant):
     assert (detector.mark("one Awake!") is None) == (variant != "attention")
 
 
-def test_a_file_of_vectors_that_is_not_one_is_named(tmp_path):
+def test_an_invalid_file_of_vectors_is_explained(tmp_path):
     (file := tmp_path / "glove.txt").write_text("one 1 2 3\ntwo 1 x 3\n")
     with pytest.raises(InputError, match="line 2: not a word and 3 numbers"):
         Glove(file)

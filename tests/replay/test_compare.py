@@ -80,7 +80,7 @@ def test_compare_shows_baselines_intervals_and_a_cross_validated_grid(tmp_path, 
     assert not (tmp_path / "log").read_text()
 
 
-def test_nothing_is_judged_on_the_users_that_it_was_fitted_to(tmp_path, cli):
+def test_nothing_is_tested_on_the_users_that_it_was_trained_on(tmp_path, cli):
     """Each user has a word of their own, so a leak would get everyone right."""
     rows = [(f"u{n}", f"word{n} own{n}") for n in range(12)]
     messages = write_csv(

@@ -121,7 +121,7 @@ def test_an_edition_is_a_table_of_the_config(cli, tmp_path):
         st.tuples(st.booleans(), st.booleans(), st.integers(1, 60), st.integers(0, 3)), min_size=1
     )
 )
-def test_a_draw_given_as_counts_measures_as_those_users_would(users):
+def test_a_bootstrap_sample_given_as_counts_equals_repeating_its_users(users):
     drawn = [user for user in users for _ in range(user[3])]
     assume(drawn)
     truth, alerts, delays, counts = map(np.array, zip(*users, strict=True))

@@ -24,7 +24,7 @@ def decisions(folder):
     return parse_csv((folder / "decisions.csv").read_text())
 
 
-def test_the_preset_forgets_nothing_and_has_no_urgent_shortcut(tmp_path, cli):
+def test_research_mode_keeps_the_whole_history_and_raises_no_urgent_alert(tmp_path, cli):
     rows = [("old", f"{2000 + n}-01-01", "0.99 low") for n in range(3)] + [("loud", "", "0.2 now!")]
     file = write_csv(tmp_path / "m.csv", "user,time,text", rows)
     options = ("replay", file, "--out", tmp_path, "--policy", "historic")
@@ -80,9 +80,9 @@ def test_later_messages_never_change_an_earlier_decision_or_what_a_review_sees(
         def check(some, data):
             rows = [Row("u", START + timedelta(days=9 * n), text) for n, text in enumerate(some)]
             cut = data.draw(st.integers(1, len(rows)))
-            monkeypatch.setattr(run, "AT_ONCE", data.draw(st.integers(1, 12)))
+            monkeypatch.setattr(run, "CHUNK_MESSAGES", data.draw(st.integers(1, 12)))
             whole, asked = played(rows)
-            monkeypatch.setattr(run, "AT_ONCE", 100)
+            monkeypatch.setattr(run, "CHUNK_MESSAGES", 100)
             part, asked_early = played(rows[:cut])
             assert (whole.risks[:cut], whole.scores[:cut]) == (part.risks, part.scores)
             assert {at: d for at, d in whole.raised.items() if at <= cut} == part.raised

@@ -1,4 +1,4 @@
-"""What a researcher measures is what a moderator gets."""
+"""The live service and replay must make the same decisions on the same messages."""
 
 import asyncio
 from contextlib import AsyncExitStack

@@ -61,7 +61,7 @@ def detector(score, **members):
             detector(None, reviews=True, review=lambda *_: Assessment(random.random())),
             "determinism",
         ),
-        (detector(lambda *_: 0, read_replies=lambda *_: [None]), "not one per reply"),
+        (detector(lambda *_: 0, read_replies=lambda *_: [None]), "not one reading per reply"),
         (
             detector(lambda *_: 0, read_replies=lambda _, r: [Reading(random.random()) for _ in r]),
             "the same replies",
@@ -79,7 +79,7 @@ def detector(score, **members):
             type("P", (Policy,), {"name": "p", "decide": lambda *_: Decision(0, random.random())}),
             "determinism",
         ),
-        (type("R", (toys.Lines,), {"recognises": lambda *_: True}), "not its own"),
+        (type("R", (toys.Lines,), {"recognises": lambda *_: True}), "other formats"),
         (type("N", (Notifier,), {"name": "n"}), "must have `destination`"),
         (type("S", (toys.Failing,), {"listen": lambda _: None}), "must be async"),
     ],
@@ -90,7 +90,7 @@ def test_each_fault_is_named(cls, fault):
 
 
 def test_the_tutorial_works_by_its_own_commands(tmp_path):
-    """In an environment of its own that sees ours, so that nothing is installed here."""
+    """It runs in a new environment that can see ours, so nothing is installed into ours."""
     venv.create(tmp_path / "env", symlinks=True)
     python = tmp_path / "env/bin/python"
     site = next(tmp_path.glob("env/lib/*/site-packages"))
@@ -105,7 +105,7 @@ def test_the_tutorial_works_by_its_own_commands(tmp_path):
         "PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}",
         "XDG_CACHE_HOME": str(tmp_path / "cache"),
         "PIP_NO_INDEX": "1",
-        "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one backwards
+        "PIP_NO_BUILD_ISOLATION": "0",  # pip inverts this variable, so 0 turns isolation off
     }
     commands = re.search(r"```sh\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.DOTALL)[1]
     done = subprocess.run(

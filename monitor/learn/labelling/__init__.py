@@ -1,1 +1,1 @@
-"""Ways to get labels for a researcher's own file. Nothing here can reach members' messages."""
+"""Tools that label a researcher's own file. They have no access to members' messages."""

@@ -1,4 +1,4 @@
-"""How fast a model learns from rows picked by entropy and by chance, with gold labels answering."""
+"""Learning curves for entropy sampling and random sampling, simulated with gold labels."""
 
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -22,6 +22,7 @@ def curves(
     seed: int,
     progress: Callable[[str, int, int], None],
 ) -> Curves:
+    """Return the macro-F1 on `test` after each of `sizes` labelled rows, for both strategies."""
     learner = Learner(pool.items)
     unseen = learner.scaled(test.items)
 
@@ -31,9 +32,9 @@ def curves(
         for _ in sizes:
             answers |= {row: [str(pool.labels[row])] for row in islice(offers, sizes.step)}
             models = learner.fitted(answers)
-            only = next(iter(answers.values()))  # until a second class has been seen
-            called = models[0].predict(unseen) if models else only * len(unseen)
-            found.append(f1_score(test.labels, list(map(int, called)), average="macro"))
+            only = next(iter(answers.values()))  # predicted until a second class has been seen
+            predicted = models[0].predict(unseen) if models else only * len(unseen)
+            found.append(f1_score(test.labels, list(map(int, predicted)), average="macro"))
         progress("by entropy" if by_entropy else "at random", repeat + 1, REPEATS)
         return found
 
@@ -44,10 +45,11 @@ def curves(
 
 
 def plotted(sizes: Sequence[int], found: Curves) -> str:
+    """Return the curves as an SVG chart."""
     title = f"Mean and standard deviation of {REPEATS} runs"
     with chart(title, "Rows labelled", "Macro-F1 on held-out rows") as drawn:
         for name, runs in found.items():
-            mean, spread = runs.mean(0), runs.std(0, ddof=1)
+            mean, std = runs.mean(0), runs.std(0, ddof=1)
             drawn.axes.plot(sizes, mean, marker=".", label=f"{name} picks")
-            drawn.axes.fill_between(sizes, mean - spread, mean + spread, alpha=0.15)
+            drawn.axes.fill_between(sizes, mean - std, mean + std, alpha=0.15)
     return drawn.svg

@@ -1,4 +1,4 @@
-"""A copy of a researcher's file with columns for labels, saved as it fills so that work resumes."""
+"""A copy of a researcher's table with added label columns, saved often so that work can resume."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ SAVE_SECONDS = 10
 
 
 def _text(cell: str) -> str:
-    """As it comes back from being saved."""
+    """Return a cell as it would read after being saved and loaded again."""
     return from_text(cell.strip()).replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -21,7 +21,10 @@ class Sheet:
     def __init__(
         self, source: Path, out: Path, columns: Sequence[str], reads: Sequence[str] = ("text",)
     ) -> None:
-        """`columns` are those to fill. One that the source has too is kept as `NAME_given`."""
+        """Open the table. If the source already has one of `columns`, it is kept as `NAME_given`.
+
+        `columns` are the columns to fill in, and `reads` are the columns that the source must have.
+        """
         if out.exists() and out.samefile(source):
             raise InputError(f"--out must be another file than {source}, which is never changed")
         self.given = list(read_table(source, reads))
@@ -43,13 +46,14 @@ class Sheet:
                 row.setdefault(name, "")
 
     def __enter__(self) -> Self:
-        self.save()  # a place that cannot be written to is found before any work is done
+        self.save()  # fail before any work is done if the file cannot be written
         return self
 
     def __exit__(self, *_: object) -> None:
         self.save()
 
     def lacking(self, column: str) -> list[int]:
+        """Return the indexes of the rows in which `column` is empty."""
         return [number for number, row in enumerate(self.rows) if not row[column]]
 
     def fill(self, number: int, cells: Mapping[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""What a person is asked about each row, and which cells their answer fills."""
+"""Labelling tasks: the question that a person is asked, and the cells that the answer fills in."""
 
 import re
 from collections.abc import Sequence
@@ -20,10 +20,10 @@ Type 1 or 0."""
 
 @dataclass(frozen=True)
 class Choice:
-    """One class for each row."""
+    """A task that gives each row one class."""
 
     column: str
-    answers: dict[str, str]  # by what may be typed
+    answers: dict[str, str]  # the class for each accepted input
     guide: str
 
     @property
@@ -36,7 +36,7 @@ class Choice:
 
 
 class Indicators:
-    """Any number of the nine for each row."""
+    """A task that gives each row any number of the nine PHQ-9 indicators."""
 
     columns = INDICATORS
     guide = (
@@ -55,7 +55,7 @@ Task = Choice | Indicators
 
 
 def task_named(name: str, column: str) -> Task:
-    """`symptoms`, `datd`, or the names of classes with commas between."""
+    """Parse `--task`, which is `symptoms`, `datd`, or class names separated by commas."""
     if name.lower() == "symptoms":
         return Indicators()
     if name.lower() == "datd":

@@ -1,4 +1,4 @@
-"""The Longformer paper's labels: a keyword score, a zero-shot model and an expert vote."""
+"""The Longformer paper's labelling: a vote of a keyword score, a zero-shot model and an expert."""
 
 import tomllib
 from collections import Counter
@@ -9,7 +9,7 @@ from monitor.files.table import Record
 from monitor.plugin_api.errors import InputError
 from monitor.text import plain_words, terms_pattern
 
-# Each band and the score from which it starts, as the inventory is usually read.
+# The lowest score of each severity band, as Beck's inventory is usually interpreted.
 BANDS = {"normal": 0, "mild": 11, "borderline": 17, "moderate": 21, "severe": 31, "extreme": 41}
 MERGED = {"borderline": "mild", "extreme": "severe"}
 _OTHER_NAMES = dict.fromkeys(("minimum", "minimal", "none", "not depression"), "normal")
@@ -17,12 +17,14 @@ _HYPOTHESES = {band: f"{band} depression" for band in BANDS} | {"normal": "no de
 
 
 class Inventory:
+    """Scores a text by keywords for the 21 topics in inventory.toml."""
+
     def __init__(self) -> None:
         topics = tomllib.loads((files(__package__) / "inventory.toml").read_text("utf-8"))
         self._topics = [list(map(terms_pattern, levels)) for levels in topics.values()]
 
     def score(self, text: str) -> int:
-        """0 to 63. As in a questionnaire, each topic counts once, at its gravest."""
+        """Return 0 to 63. As in a questionnaire, each topic counts once, at its highest level."""
         words = plain_words(text)
         return sum(
             max((n for n, cues in enumerate(levels, 1) if cues.search(words)), default=0)
@@ -35,7 +37,7 @@ def band_of(score: int) -> str:
 
 
 class ZeroShot:
-    """An entailment model, asked which band follows from the text."""
+    """Uses an entailment model to choose the band that best follows from a text."""
 
     def __init__(self, name: str) -> None:
         from transformers import AutoModelForSequenceClassification, pipeline
@@ -61,7 +63,7 @@ class ZeroShot:
 
 
 def expert_band(record: Record, column: str) -> str:
-    """Empty where the expert has said nothing."""
+    """Return the expert's band for this row, or "" if the cell is empty."""
     if not record[column]:
         return ""
     key = label_key(record, column)
@@ -71,7 +73,7 @@ def expert_band(record: Record, column: str) -> str:
 
 
 def decided(keywords: str, zero_shot: str, expert: str) -> str:
-    """Two of the three, or else the expert; then the six bands become four."""
+    """Return the majority's band, or the expert's if all differ. Six bands are merged into four."""
     band, votes = Counter((keywords, zero_shot, expert)).most_common(1)[0]
     band = band if votes > 1 else expert
     return MERGED.get(band, band)

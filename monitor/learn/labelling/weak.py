@@ -1,4 +1,4 @@
-"""Weak PHQ-9 labels: how near a text comes to each indicator's terms, by cosine."""
+"""Weak PHQ-9 labels, from the cosine similarity between a text and each indicator's terms."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,7 +29,7 @@ SEEDS: Terms = {
 
 
 def read_seeds(path: Path) -> Terms:
-    """An indicator that the file does not name keeps its usual terms."""
+    """Read custom seed terms. An indicator that the file does not name keeps its default terms."""
     own: dict[str, list[str]] = {}
     for record in read_table(path, ("indicator", "term")):
         if (name := column_name(record["indicator"])) not in INDICATORS:
@@ -40,33 +40,35 @@ def read_seeds(path: Path) -> Terms:
     return {**SEEDS, **own}
 
 
-def _directions(pieces: Sequence[Piece]) -> Tensor:
+def _unit_vectors(pieces: Sequence[Piece]) -> Tensor:
     return normalize(torch.stack([piece.pooled.chunk(2)[1] for piece in pieces]))
 
 
 def _vectors(encoder: Encoder, terms: Sequence[str]) -> Tensor:
-    return _directions([pieces[0] for pieces in encoder.encode(terms)])
+    return _unit_vectors([pieces[0] for pieces in encoder.encode(terms)])
 
 
 def widened(encoder: Encoder, seeds: Terms, wordnet: WordNet, count: int) -> Terms:
-    """Add the related words that are nearest the seeds, which leaves out their other senses."""
+    """Add the `count` related words that are closest to the seeds, which excludes other senses."""
     terms = {}
     for name, own in seeds.items():
         related = sorted(set().union(*map(wordnet.related, own)) - set(own))
-        nearness = _vectors(encoder, [*own, *related])
-        order = (nearness[len(own) :] @ nearness[: len(own)].mean(0)).argsort(descending=True)
-        terms[name] = [*own, *(related[place] for place in order[:count].tolist())]
+        vectors = _vectors(encoder, [*own, *related])
+        order = (vectors[len(own) :] @ vectors[: len(own)].mean(0)).argsort(descending=True)
+        terms[name] = [*own, *(related[index] for index in order[:count].tolist())]
     return terms
 
 
 class Lexicon:
+    """Holds the mean embedding of each indicator's terms."""
+
     def __init__(self, encoder: Encoder, terms: Terms) -> None:
         means = [_vectors(encoder, terms[name]).mean(0) for name in INDICATORS]
         self._centres = normalize(torch.stack(means))
 
     def similarities(self, pieces: Sequence[Piece]) -> list[float]:
-        """For each indicator, of the text's nearest piece."""
-        return (_directions(pieces) @ self._centres.T).amax(0).tolist()
+        """Return, for each indicator, the similarity of the text's closest piece."""
+        return (_unit_vectors(pieces) @ self._centres.T).amax(0).tolist()
 
     def labels(self, pieces: Sequence[Piece], threshold: float) -> dict[str, str]:
         found = zip(INDICATORS, self.similarities(pieces), strict=True)
