@@ -9,49 +9,63 @@ from sqlmodel import col, select
 from monitor.engine.conversation import ContextReading
 from monitor.plugin_api.moderation import Alert, Verdict
 from monitor.plugin_api.results import Level
-from monitor.store.case_rows import (
-    details,
-    display_name,
-    indicators,
-    status,
-    who,
-)
+from monitor.store import case_rows
 from monitor.store.contexts import completed_by
 from monitor.store.database import Transaction
-from monitor.store.tables import Case, StoredMessage
+from monitor.store.tables import Case
 from monitor.store.tables import StoredMessage as Row
 from monitor.team import accounts
 
 
 def current(tx: Transaction, case: Case, alert: Alert) -> Alert:
+    """Bring an earlier alert's state up to date.
+
+    It keeps its old revision if the case has had news since, because its reader has not seen that.
+    """
+    outdated, details = alert.revision < case.news_revision, case_rows.details(tx, case)
+    edits = select(Row.id).where(Row.case_id == case.id, col(Row.evidence_id) < Row.id)
+    urgent_by_report = case.level == Level.URGENT and case.urgent_at is None
     return replace(
         alert,
-        status=status(case),
+        revision=alert.revision if outdated else case.revision,
+        outdated=outdated,
+        status=case_rows.status(case),
         holder=accounts.name_of(tx, case.holder_id),
         waiting=case.waiting_since is not None,
         verdict=cast(Verdict | None, case.verdict),
+        follow_up_due=case.follow_up_due,
+        edited=tx.session.exec(edits.limit(1)).first() is not None,
+        automated=not (details.only_reported or urgent_by_report or alert.reason == "reported"),
+        report=next(reversed(details.reports), None),
     )
 
 
 def as_alert(tx: Transaction, case: Case) -> Alert:
-    """It links to the latest message behind the case."""
-    person, reports = who(tx, case), details(tx, case).reports
-    behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
-    gravest = (col(StoredMessage.raised_urgent).desc(), col(StoredMessage.time).desc())
-    row = tx.session.exec(behind.order_by(*gravest, col(StoredMessage.id).desc()).limit(1)).first()
+    """Describe the case, with a link to its latest urgent message or else its latest message."""
+    person = case_rows.who(tx, case)
+    behind = select(Row).where(Row.case_id == case.id)
+    behind = behind.order_by(
+        col(Row.raised_urgent).desc(),
+        col(Row.news_revision).desc().nulls_last(),
+        col(Row.time).desc(),
+        col(Row.id).desc(),
+    )
+    row = tx.session.exec(behind.limit(1)).first()
     link = tx.keys.open(row.details, row.key)["link"] if row else None
-    name = display_name(person)
+    name = case_rows.display_name(person)
     alert = Alert(
         case=case.id,
         community=person.community,
         user=person.user if name else "",
         name=name,
         level=Level(case.level),
-        indicators=indicators(tx, case),
-        link=link or next(reversed(reports), None),
+        indicators=case_rows.indicators(tx, case),
+        link=link,
         time=row.time if row else case.opened_at,
+        revision=case.revision,
     )
-    return current(tx, case, with_context(tx, alert, completed_by(tx, row) if row else None))
+    alert = current(tx, case, with_context(tx, alert, completed_by(tx, row) if row else None))
+    return replace(alert, link=alert.link or alert.report)
 
 
 def erased(number: int, community: str, now: datetime) -> Alert:
@@ -60,8 +74,20 @@ def erased(number: int, community: str, now: datetime) -> Alert:
     )
 
 
+def discreet(community: str, level: Level, time: datetime) -> Alert:
+    """Build the notice that replaces a confidential case's alert in a shared destination."""
+    return Alert(0, community, "", "", level, (), None, time, discreet=True)
+
+
+def anonymised(alert: Alert) -> Alert:
+    """Remove everything that points to the member."""
+    return replace(
+        alert, user="", name="", link=None, report=None, indicators=(), context=None, parts=()
+    )
+
+
 def with_context(tx: Transaction, alert: Alert, context: ContextReading | None) -> Alert:
-    """The alert, saying how its message was read and linking to each part that is still kept."""
+    """Add how the alert's message was read, and a link to each part that is still kept."""
     if context is None:
         return replace(alert, context=None, parts=())
     rows = tx.session.exec(select(Row).where(col(Row.origin).in_(context.messages)))

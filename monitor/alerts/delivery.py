@@ -1,10 +1,10 @@
-"""Sends the outbox, at least once. Each destination has a lane, so a slow one delays no other."""
+"""Sends the outbox at least once. Each destination has a task, so a slow one delays no other."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import timedelta
-from typing import NoReturn
+from typing import NoReturn, Protocol
 
 from monitor.alerts import fallback, outbox, sent_alerts
 from monitor.alerts.routes import Alerting
@@ -21,6 +21,20 @@ from monitor.store.database import Store, Transaction
 UNKNOWN_DESTINATION = "?"
 
 
+class DeliveryResults(Protocol):
+    """Receives the outcomes that change a case. Each method runs in a transaction."""
+
+    def delivered(self, tx: Transaction, batch: outbox.AlertBatch, alerting: Alerting) -> None: ...
+
+    def unreachable(
+        self, tx: Transaction, batch: outbox.AlertBatch, alerting: Alerting
+    ) -> None: ...
+
+    def readable_by_member(
+        self, tx: Transaction, case_ids: Collection[int], alerting: Alerting
+    ) -> None: ...
+
+
 class AlertDispatcher:
     def __init__(
         self,
@@ -28,9 +42,8 @@ class AlertDispatcher:
         notifiers: Mapping[str, ManagedConnection[Notifier]],
         store: Store,
         health: Health,
-        on_unreachable: Callable[[Transaction, outbox.AlertBatch, Alerting], None],
+        results: DeliveryResults,
     ) -> None:
-        """`on_unreachable` runs in a transaction when one person cannot be written to."""
         self.due = asyncio.Event()
         burst = timedelta(seconds=config.service.burst_seconds)
         self.alerting = Alerting(
@@ -40,14 +53,14 @@ class AlertDispatcher:
         self._notifiers = notifiers
         self._store = store
         self._health = health
-        self._on_unreachable = on_unreachable
+        self._results = results
         self._paused: set[bytes] = set()
 
     def private(self, community: str, moderator: Moderator) -> dict[str, str]:
         return self._ask(lambda notifier: notifier.private_destination(community, moderator))
 
     def _destinations(self, community: str) -> dict[str, str]:
-        # One that cannot say keeps the alert, in case it was meant for it.
+        # A notifier that fails to answer still gets the alert, in case it was meant for it.
         return self._ask(lambda notifier: notifier.destination(community), UNKNOWN_DESTINATION)
 
     def _to_members(self, community: str) -> str | None:
@@ -97,13 +110,17 @@ class AlertDispatcher:
             try:
                 notifier = await connection.connected()
                 async with asyncio.timeout(connection.deadline):
-                    receipt = await self._deliver(notifier, work)
+                    exposed = await self._readable_by_member(notifier, work)
+                    receipt = None if exposed else await self._deliver(notifier, work)
+                if exposed:
+                    await run(self._results.readable_by_member, exposed, self.alerting)
+                    self.due.set()
+                    continue
             except RetryLaterError as pause:
                 if pause.seconds > outbox.LONGEST_PAUSE_SECONDS:
                     self._health.report(subject, str(pause))
-                await self._wait(
-                    destination_key, pause.seconds
-                )  # then choose again: urgent ones lead
+                # The next alert is chosen afresh after the pause, so that urgent ones go first.
+                await self._wait(destination_key, pause.seconds)
             except (Exception, SystemExit) as error:
                 self._health.counts["undelivered"] += 1
                 await self._failed(subject, work, error)
@@ -114,10 +131,33 @@ class AlertDispatcher:
                 if isinstance(work, sent_alerts.Update):
                     await run(sent_alerts.updated, work)
                 else:
-                    await run(outbox.sent, name, destination_key, work, receipt)
+                    await run(self._record_sent, name, destination_key, work, receipt)
+
+    def _record_sent(
+        self,
+        tx: Transaction,
+        name: str,
+        destination_key: bytes,
+        batch: outbox.AlertBatch,
+        receipt: str | None,
+    ) -> None:
+        outbox.sent(tx, name, destination_key, batch, receipt)
+        self._results.delivered(tx, batch, self.alerting)
+
+    async def _readable_by_member(
+        self, notifier: Notifier, work: outbox.AlertBatch | sent_alerts.Update
+    ) -> Collection[int]:
+        """Return the cases whose own member could read this delivery."""
+        if isinstance(work, sent_alerts.Update):
+            shared = [work.alert] if work.shared else []
+        elif work.misdirected or work.kind == "safety_net":
+            return work.misdirected
+        else:
+            shared = [alert for alert in work.alerts.values() if alert.to is None]
+        return [a.case for a in shared if a.user and await notifier.can_read(a.community, a.user)]
 
     async def _next(self, destination_key: bytes) -> outbox.AlertBatch | sent_alerts.Update | None:
-        """Alerts go before updates to those already sent."""
+        """New alerts go before updates to alerts that were already sent."""
         batch = await self._store.run(outbox.next_alert, destination_key)
         update = None if batch else await self._store.run(sent_alerts.next_update, destination_key)
         return batch or update
@@ -154,7 +194,7 @@ class AlertDispatcher:
         alert = next(iter(work.alerts.values()))
         if isinstance(error, UnreachableError) and (alert.to or work.kind == "safety_net"):
             self._health.report(subject, None)
-            await self._store.run(self._on_unreachable, work, self.alerting)
+            await self._store.run(self._results.unreachable, work, self.alerting)
         else:
             self._health.report(subject, f"case {alert.case} is not sent yet: {describe(error)}")
             await self._store.run(outbox.failed, work)
@@ -169,4 +209,7 @@ class AlertDispatcher:
             self._paused.discard(destination_key)
 
     def _linked(self, alert: Alert) -> Alert:
+        if alert.discreet:
+            public = self._config.service.public_url
+            return replace(alert, console=self._config.console("/") if public else None)
         return replace(alert, console=self._config.case_link(alert.case))

@@ -14,17 +14,26 @@ ALERTS_AT_ONCE = 50
 
 
 def divert(tx: Transaction, paused: Collection[bytes], alerting: Alerting) -> None:
-    """Send urgent alerts that are stuck by every other way too."""
+    """Queue a copy of each stuck urgent alert on every fallback route."""
     waiting = col(OutboxEntry.destination_key).in_(paused) & (col(OutboxEntry.due_at) <= tx.now)
-    stuck = select(OutboxEntry).where(
-        OutboxEntry.level == Level.URGENT,
-        OutboxEntry.kind == "alert",
-        ~col(OutboxEntry.diverted),
-        col(OutboxEntry.account_id).is_(None),
-        waiting | (col(OutboxEntry.attempts) > 0),
+    stuck = (
+        select(OutboxEntry)
+        .join(Case)
+        .where(
+            OutboxEntry.level == Level.URGENT,
+            OutboxEntry.kind == "alert",
+            ~col(OutboxEntry.diverted),
+            # A confidential case has only private alerts.
+            col(OutboxEntry.account_id).is_(None) | col(Case.confidential),
+            waiting | (col(OutboxEntry.attempts) > 0),
+        )
     )
     for row in tx.session.exec(stuck.limit(ALERTS_AT_ONCE)).all():
-        row.diverted, case = True, tx.session.get_one(Case, row.case_id)
+        row.diverted = True
+        case = tx.session.get_one(Case, row.case_id)
         if case.waiting_since:
-            fallback = Routes(tx, case, alerting).fallback()
+            routes = Routes(tx, case, alerting)
+            fallback = routes.fallback()
+            if routes.confidential:  # Its private routes have all been used already.
+                fallback = routes.shared()
             outbox.enqueue(tx, fallback, outbox.decrypt_alert(tx, row), tx.now, is_reminder=True)

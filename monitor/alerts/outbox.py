@@ -1,25 +1,26 @@
-"""Alerts that have yet to be sent. A row goes only when its notifier has delivered it."""
+"""Alerts that have yet to be sent. A row stays until it is delivered or no longer needed."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal, cast
 
-from sqlmodel import col, delete, select
+from sqlalchemy import ColumnElement
+from sqlmodel import col, delete, select, update
 
 from monitor.alerts import content, sent_alerts
-from monitor.alerts.routes import Route
+from monitor.alerts.routes import Route, Routes
 from monitor.plugin_api.moderation import Alert
 from monitor.plugin_api.results import Level
-from monitor.store import case_rows
 from monitor.store.database import Transaction
 from monitor.store.tables import Case, OutboxEntry, SentAlert
-from monitor.team import accounts
+from monitor.team import accounts, permissions
 
-LONGEST_PAUSE_SECONDS = 60  # an alert is never given up, and must leave soon after an outage
-DIGEST_CASES = 20  # in one message
-Kind = Literal["alert", "digest", "safety_net"]
-_KEPT = (
+LONGEST_PAUSE_SECONDS = 60  # An alert is retried for ever, and must leave soon after an outage.
+DIGEST_CASES = 20  # The most cases in one message.
+Kind = Literal["alert", "digest", "follow_up", "discreet", "safety_net"]
+# The fields of an alert that are fixed when it is queued. The others are filled in when it is sent.
+_STORED_FIELDS = (
     "case",
     "community",
     "user",
@@ -38,7 +39,9 @@ class AlertBatch:
     """What one call to a notifier delivers."""
 
     kind: str
-    alerts: dict[int, Alert]  # by row
+    alerts: dict[int, Alert]  # By the id of the outbox row.
+    # The cases whose alerts must be rerouted, because their member could read them here.
+    misdirected: frozenset[int] = frozenset()
 
 
 def enqueue(
@@ -58,54 +61,95 @@ def enqueue(
             level=alert.level,
             alert=_seal(tx, alert, destination_key),
             due_at=due,
-            kind=kind,
+            kind=_kind_for(route, kind),
+            revision=alert.revision,
             account_id=route.moderator,
-            is_reminder=is_reminder or route.moderator is not None,
+            is_reminder=is_reminder or route.discreet or route.moderator is not None,
         )
         if not _merged(tx, row, alert):
             tx.session.add(row)
 
 
+def _kind_for(route: Route, kind: Kind) -> Kind:
+    if route.discreet:
+        return "discreet"
+    return "alert" if kind == "digest" and route.moderator else kind
+
+
 def _merged(tx: Transaction, row: OutboxEntry, alert: Alert) -> bool:
-    """Whether an unsent alert of the case can stand for this one too."""
+    """Fold the row into an unsent alert of the same case if possible, and return whether it was."""
     same = select(OutboxEntry).where(
         OutboxEntry.case_id == row.case_id, OutboxEntry.destination_key == row.destination_key
     )
     for unsent in tx.session.exec(same).all():
-        sooner = row.level == Level.CONCERN and unsent.due_at > row.due_at and not unsent.attempts
-        if unsent.level < row.level or unsent.is_reminder > row.is_reminder or sooner:
+        if (unsent.kind == "follow_up") != (row.kind == "follow_up"):
+            continue  # A follow-up's reminder neither replaces another alert nor is replaced.
+        held = unsent.due_at > row.due_at and not unsent.attempts
+        superseded = unsent.is_reminder and (not row.is_reminder or unsent.revision < row.revision)
+        if unsent.level < row.level or superseded or (held and row.level == Level.CONCERN):
             tx.session.delete(unsent)
-        elif row.is_reminder or row.level == Level.CONCERN:
+            continue
+        if row.is_reminder:
+            if held and alert.reason != "unclaimed":  # Someone is waiting for this one.
+                unsent.due_at = row.due_at
             return True
-        elif unsent.due_at > tx.now or unsent.attempts:  # so it is not on its way
-            merged = replace(alert, repeat=decrypt_alert(tx, unsent).repeat)
-            unsent.alert, unsent.count = _seal(tx, merged, unsent.destination_key), unsent.count + 1
+        queued = decrypt_alert(tx, unsent)
+        if "reported" in (alert.reason, queued.reason):
+            continue  # Each report has its own link.
+        if row.level == Level.CONCERN:
+            return True
+        if unsent.due_at > tx.now or unsent.attempts:  # It is not being sent right now.
+            unsent.alert = _seal(tx, replace(alert, repeat=queued.repeat), unsent.destination_key)
+            unsent.count, unsent.revision = unsent.count + 1, row.revision
             return True
     return False
 
 
-def answered(tx: Transaction, case: Case) -> None:
-    """Drop what would only ask for an answer, and a concern alert that is being held back."""
-    held = (col(OutboxEntry.level) == Level.CONCERN) & (col(OutboxEntry.due_at) > tx.now)
-    needless = col(OutboxEntry.is_reminder) | (held & (col(OutboxEntry.attempts) == 0))
-    tx.session.exec(delete(OutboxEntry).where(col(OutboxEntry.case_id) == case.id, needless))
-    if case.concern_at and case.concern_at > tx.now:
-        case.concern_at = None  # its place under the weekly cap is free again
+def _is_held(tx: Transaction) -> ColumnElement[bool]:
+    """Select alerts that wait for a digest, the weekly cap or the end of a burst."""
+    return (col(OutboxEntry.due_at) > tx.now) & (col(OutboxEntry.attempts) == 0)
 
 
-def expedite(tx: Transaction, case: Case) -> bool:
-    """Send now what stands for further urgent messages; say whether there is any such alert."""
-    unsent = select(OutboxEntry).where(
-        OutboxEntry.case_id == case.id, OutboxEntry.level == Level.URGENT
-    )
-    rows = [
-        r
-        for r in tx.session.exec(unsent)
-        if not r.is_reminder and (r.count > 1 or decrypt_alert(tx, r).repeat)
-    ]
-    for row in rows:
-        row.due_at = tx.now
-    return bool(rows)
+def _drop(tx: Transaction, case: Case, which: ColumnElement[bool]) -> None:
+    tx.session.exec(delete(OutboxEntry).where(col(OutboxEntry.case_id) == case.id, which))
+
+
+def drop_reminders(tx: Transaction, case: Case) -> None:
+    """Drop the alerts that only ask for an answer, and any concern alert that is held back."""
+    asks = col(OutboxEntry.is_reminder) & (col(OutboxEntry.kind) != "follow_up")
+    _drop(tx, case, asks | (_is_held(tx) & (col(OutboxEntry.level) == Level.CONCERN)))
+
+
+def drop_follow_up_reminders(tx: Transaction, case: Case) -> None:
+    _drop(tx, case, col(OutboxEntry.kind) == "follow_up")
+
+
+def drop_held(tx: Transaction, case: Case) -> None:
+    _drop(tx, case, _is_held(tx))
+
+
+def send_held(tx: Transaction, case: Case) -> None:
+    """Send the urgent alerts that were waiting for the end of a burst."""
+    urgent = (col(OutboxEntry.case_id) == case.id) & (col(OutboxEntry.level) == Level.URGENT)
+    tx.session.exec(update(OutboxEntry).where(urgent, _is_held(tx)).values(due_at=tx.now))
+
+
+def reroute(tx: Transaction, case: Case, routes: Routes) -> None:
+    """Redirect to the other moderators the unsent alerts that the case's member could read."""
+    unsent = tx.session.exec(select(OutboxEntry).where(OutboxEntry.case_id == case.id)).all()
+    exposed = [row for row in unsent if _is_misdirected(tx, case, row)]
+    for row in exposed:
+        tx.session.delete(row)
+    for row in exposed:
+        due = tx.now if row.attempts else row.due_at
+        alert, kind = decrypt_alert(tx, row), cast(Kind, row.kind)
+        enqueue(tx, routes.team(), alert, due, kind, row.is_reminder)
+
+
+def _is_misdirected(tx: Transaction, case: Case, row: OutboxEntry) -> bool:
+    if row.kind in ("discreet", "safety_net"):
+        return False
+    return permissions.must_withhold(tx, case, row.account_id)
 
 
 def due_destinations(tx: Transaction) -> list[tuple[str, bytes]]:
@@ -119,7 +163,7 @@ def due_destinations(tx: Transaction) -> list[tuple[str, bytes]]:
 
 
 def next_alert(tx: Transaction, destination_key: bytes) -> AlertBatch | None:
-    """Urgent first; then news before reminders; then the oldest."""
+    """Choose what to send: urgent first, then news before reminders, then the oldest."""
     due = select(OutboxEntry).where(
         OutboxEntry.destination_key == destination_key, OutboxEntry.due_at <= tx.now
     )
@@ -134,13 +178,26 @@ def next_alert(tx: Transaction, destination_key: bytes) -> AlertBatch | None:
         community = tx.session.get_one(Case, first.case_id).community
         alike = due.join(Case).where(OutboxEntry.kind == "digest", Case.community == community)
         rows = list(tx.session.exec(alike.limit(DIGEST_CASES)))
-    return AlertBatch(first.kind, {row.id: _as_it_stands(tx, row) for row in rows})
+    pairs = [(row, tx.session.get_one(Case, row.case_id)) for row in rows]
+    return AlertBatch(
+        first.kind,
+        {row.id: _ready_to_send(tx, case, row) for row, case in pairs},
+        frozenset(case.id for row, case in pairs if _is_misdirected(tx, case, row)),
+    )
 
 
-def _as_it_stands(tx: Transaction, row: OutboxEntry) -> Alert:
-    alert = content.current(tx, tx.session.get_one(Case, row.case_id), decrypt_alert(tx, row))
-    earlier = sent_alerts.latest_receipt(tx, row.case_id, row.destination_key)
-    return replace(alert, to=accounts.get(tx, row.account_id), earlier=earlier)
+def _ready_to_send(tx: Transaction, case: Case, row: OutboxEntry) -> Alert:
+    queued = decrypt_alert(tx, row)
+    if row.kind == "discreet":
+        return content.discreet(queued.community, queued.level, tx.now)
+    receipt, shown = sent_alerts.latest(tx, case.id, row.destination_key) or (None, -1)
+    return replace(
+        content.current(tx, case, queued),
+        to=accounts.get(tx, row.account_id),
+        earlier=receipt,
+        # A short reminder is enough only where the case's latest news has been shown in full.
+        is_reminder=queued.reason in ("unclaimed", "expired") and shown >= case.news_revision,
+    )
 
 
 def sent(
@@ -150,13 +207,11 @@ def sent(
         row = tx.session.get(OutboxEntry, row_id)
         if row and row.count == alert.count:
             tx.session.delete(row)
-        elif row:  # more messages were merged in while it was on its way
+        elif row:  # More messages were merged into it while it was being sent.
             row.count -= alert.count
             row.alert = _seal(tx, replace(decrypt_alert(tx, row), repeat=True), row.destination_key)
-        if receipt:
+        if receipt and not alert.discreet:
             sent_alerts.add(tx, notifier, destination_key, receipt, alert)
-        if row and batch.kind == "safety_net":
-            case_rows.log_event(tx, tx.session.get_one(Case, row.case_id), "safety_net")
 
 
 def failed(tx: Transaction, batch: AlertBatch) -> None:
@@ -166,17 +221,17 @@ def failed(tx: Transaction, batch: AlertBatch) -> None:
 
 
 def _seal(tx: Transaction, alert: Alert, destination_key: bytes) -> bytes:
-    fields = {name: getattr(alert, name) for name in _KEPT}
+    fields = {name: getattr(alert, name) for name in _STORED_FIELDS}
     return tx.keys.seal(fields | {"time": alert.time.isoformat()}, destination_key)
 
 
 def decrypt_alert(tx: Transaction, row: OutboxEntry) -> Alert:
-    fields = tx.keys.open(row.alert, row.destination_key)
+    stored = tx.keys.open(row.alert, row.destination_key)
+    fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
     fields.update(
         level=Level(row.level),
-        indicators=tuple(fields["indicators"]),
-        parts=tuple(fields.get("parts", ())),  # one queued by an earlier release has none
         time=datetime.fromisoformat(fields["time"]),
         count=row.count,
+        revision=row.revision,
     )
     return Alert(**fields)

@@ -13,36 +13,42 @@ from monitor.plugin_api.rota import Step
 from monitor.store import case_rows
 from monitor.store.database import Transaction
 from monitor.store.tables import Case
-from monitor.team import accounts
+from monitor.team import accounts, permissions
 
 
 @dataclass(frozen=True)
 class Alerting:
-    """What the store needs to know of the config and the notifiers. Mappings are by notifier."""
+    """What routing needs from the config and the notifiers. Mappings are keyed by notifier."""
 
-    destinations: Callable[[str], Mapping[str, str]]  # of a community
+    destinations: Callable[[str], Mapping[str, str]]  # The shared destinations of a community.
     private: Callable[[str, Moderator], Mapping[str, str]]
-    to_members: Callable[[str], str | None]  # the notifier that can write to them
+    to_members: Callable[[str], str | None]  # The notifier that can write to members.
     community: Callable[[str], Community]
-    burst: timedelta  # further urgent messages within this time share one alert
+    burst: timedelta  # Further urgent messages within this time share one alert.
 
 
 class Route(NamedTuple):
     notifier: str
     destination: str
     moderator: int | None = None
+    discreet: bool = False  # It gets a notice that identifies neither the case nor the member.
 
 
 class Routes:
-    """Of one case, now."""
+    """The current recipients of a case's alerts."""
 
     def __init__(self, tx: Transaction, case: Case, alerting: Alerting) -> None:
         self._tx, self._case, self._alerting = tx, case, alerting
         self._name = case_rows.who(tx, case).community
         self.community = alerting.community(self._name)
         self._local = tx.now.astimezone(self.community.timezone)
+        self.confidential = permissions.is_confidential(tx, case)
 
     def team(self) -> list[Route]:
+        """Return the shared destinations or, for a confidential case, the other moderators."""
+        return (self._everyone_privately() if self.confidential else []) or self.shared_team()
+
+    def shared_team(self) -> list[Route]:
         fallback = self.community.fallback
         every = self.shared()
         return [route for route in every if route.notifier not in fallback] or every
@@ -50,26 +56,26 @@ class Routes:
     def shared(self, notifiers: Iterable[str] | None = None) -> list[Route]:
         found = self._alerting.destinations(self._name)
         names = found if notifiers is None else notifiers
-        return [Route(name, found[name]) for name in names if name in found]
+        return [Route(n, found[n], discreet=self.confidential) for n in names if n in found]
 
     def private(self, moderator: Moderator | None) -> list[Route]:
-        if moderator is None or not moderator.serves(self._name):
+        if moderator is None or not permissions.may_see(self._tx, moderator, self._case):
             return []
         found = self._alerting.private(self._name, moderator)
         return [Route(name, destination, moderator.id) for name, destination in found.items()]
 
     def first(self) -> list[Route]:
-        """Whoever holds the case, or else the member's usual moderator if they are on duty."""
+        """Return the holder, or else the member's usual moderator if they are on duty."""
         if holder := accounts.get(self._tx, self._case.holder_id):
             return self.private(holder)
         moderator = usual(self._tx, self._case)
         shifts = [step for step in self.community.chain if self._moderator(step) == moderator]
-        around = not shifts or any(step.on_duty(self._local) for step in shifts)
-        return self.private(moderator) if around else []
+        on_duty = not shifts or any(step.on_duty(self._local) for step in shifts)
+        return self.private(moderator) if on_duty else []
 
     def step(self, number: int) -> list[Route]:
         if number == 0:
-            return self.first() + self.team()
+            return list(dict.fromkeys(self.first() + self.team()))
         step = self.community.chain[number - 1]
         if not step.on_duty(self._local):
             return []
@@ -78,21 +84,26 @@ class Routes:
         )
 
     def fallback(self) -> list[Route]:
-        """Every other way to someone on duty. Without a chain, all moderators are."""
+        """Return every other route to someone on duty. Without a chain, everyone is on duty."""
         steps = range(1, len(self.community.chain) + 1)
-        people = [self.step(number) for number in steps] or [
-            self.private(moderator) for moderator in accounts.team(self._tx, self._name)
-        ]
-        return self.shared(self.community.fallback) + [route for some in people for route in some]
+        chain = [route for number in steps for route in self.step(number)]
+        return self.shared(self.community.fallback) + (
+            chain if steps else self._everyone_privately()
+        )
+
+    def _everyone_privately(self) -> list[Route]:
+        team = accounts.team(self._tx, self._name)
+        return [route for moderator in team for route in self.private(moderator)]
 
     def _moderator(self, step: Step) -> Moderator | None:
         return accounts.named(self._tx, step.moderator) if step.moderator else None
 
 
 def usual(tx: Transaction, case: Case) -> Moderator | None:
-    """The one who was chosen, or else the last to reach out to the member."""
+    """Return the moderator who was chosen, or else the last who reached out to the member."""
     helped = select(Case.holder_id).where(
         Case.member_id == case.member_id, Case.verdict == "reached_out"
     )
     last = tx.session.exec(helped.order_by(col(Case.id).desc())).first()
-    return accounts.get(tx, case_rows.member_of(tx, case).usual_id) or accounts.get(tx, last)
+    candidates = (accounts.get(tx, n) for n in (case_rows.member_of(tx, case).usual_id, last))
+    return next((m for m in candidates if m and permissions.may_see(tx, m, case)), None)

@@ -1,4 +1,4 @@
-"""Delivered alerts that follow their case: claimed, closed, erased."""
+"""Keeps delivered alerts up to date when their case is claimed, closed or erased."""
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -7,8 +7,10 @@ from sqlmodel import col, select, update
 
 from monitor.alerts import content
 from monitor.plugin_api.moderation import Alert
+from monitor.plugin_api.results import Level
 from monitor.store.database import Transaction
 from monitor.store.tables import Case, SentAlert
+from monitor.team import permissions
 
 RETRY = timedelta(minutes=1)
 
@@ -18,10 +20,11 @@ class Update:
     row: int
     receipt: str
     alert: Alert
+    shared: bool  # It is in one of the team's destinations, and not one moderator's.
 
 
 def add(tx: Transaction, notifier: str, destination_key: bytes, receipt: str, alert: Alert) -> None:
-    """The case may have changed, or been erased, while the alert was on its way."""
+    """Record a delivered alert. Its case may have changed or been erased during the delivery."""
     case = tx.session.get(Case, alert.case)
     sealed = tx.keys.seal([receipt, alert.case, alert.community], destination_key)
     row = SentAlert(
@@ -29,18 +32,21 @@ def add(tx: Transaction, notifier: str, destination_key: bytes, receipt: str, al
         notifier=notifier,
         destination_key=destination_key,
         receipt=sealed,
+        revision=alert.revision,
+        account_id=alert.to.id if alert.to else None,
     )
-    if case is None or content.current(tx, case, alert) != alert:
+    if case is None or case.confidential or content.current(tx, case, alert) != alert:
         row.due_at = tx.now
     tx.session.add(row)
 
 
-def latest_receipt(tx: Transaction, case_id: int, destination_key: bytes) -> str | None:
+def latest(tx: Transaction, case_id: int, destination_key: bytes) -> tuple[str, int] | None:
+    """Return the receipt and the revision of the case's last alert to a destination."""
     theirs = select(SentAlert).where(
         SentAlert.case_id == case_id, SentAlert.destination_key == destination_key
     )
     row = tx.session.exec(theirs.order_by(col(SentAlert.id).desc())).first()
-    return None if row is None else str(tx.keys.open(row.receipt, destination_key)[0])
+    return None if row is None else (tx.keys.open(row.receipt, destination_key)[0], row.revision)
 
 
 def next_update(tx: Transaction, destination_key: bytes) -> Update | None:
@@ -55,16 +61,20 @@ def next_update(tx: Transaction, destination_key: bytes) -> Update | None:
 
 def _update(tx: Transaction, row: SentAlert) -> Update:
     receipt, number, community = tx.keys.open(row.receipt, row.destination_key)
-    if row.case_id is None:
-        return Update(row.id, receipt, content.erased(number, community, row.due_at or tx.now))
-    alert = content.as_alert(tx, tx.session.get_one(Case, row.case_id))
-    if alert.status == "resolved":
-        alert = replace(alert, user="", name="", link=None, indicators=(), context=None, parts=())
-    return Update(row.id, receipt, alert)
+    case = tx.session.get(Case, row.case_id) if row.case_id else None
+    if case is None:
+        alert = content.erased(number, community, row.due_at or tx.now)
+    elif permissions.must_withhold(tx, case, row.account_id):
+        alert = content.discreet(community, Level.NONE, case.opened_at)
+    else:
+        alert = replace(content.as_alert(tx, case), revision=row.revision)
+        alert = content.current(tx, case, alert)
+        alert = content.anonymised(alert) if alert.status == "resolved" else alert
+    return Update(row.id, receipt, alert, shared=row.account_id is None)
 
 
 def updated(tx: Transaction, update: Update) -> None:
-    """It stays due if the case has changed again meanwhile."""
+    """Mark an update as done, unless the case has changed again in the meantime."""
     row = tx.session.get(SentAlert, update.row)
     if row and _update(tx, row) == update:
         row.due_at = None
@@ -78,7 +88,7 @@ def failed(tx: Transaction, update: Update) -> None:
 
 
 def mark_outdated(tx: Transaction, case: Case) -> None:
-    """Have its delivered alerts brought up to date."""
+    """Schedule an update of each delivered alert of the case."""
     tx.session.exec(
         update(SentAlert).where(col(SentAlert.case_id) == case.id).values(due_at=tx.now)
     )

@@ -1,1 +1,1 @@
-"""Opening cases, moderators' actions, escalation, and the views of cases."""
+"""The state machine of a case, the code that feeds it events, and the views of cases."""

@@ -1,10 +1,12 @@
-"""Casework, for the console and for platforms."""
+"""The operations on cases that the console, the HTTP API and platforms call."""
 
 import asyncio
+from dataclasses import replace
+from typing import Any
 
 from monitor.alerts import content, outbox
 from monitor.alerts.routes import Alerting, Routes
-from monitor.cases import actions
+from monitor.cases import actions, summaries
 from monitor.config import Config
 from monitor.plugin_api.crisis_lines import Language
 from monitor.plugin_api.moderation import Action, Advice, Alert, CaseError, Moderator
@@ -40,6 +42,16 @@ class ServiceDesk:
 
         return await self._store.run(read)
 
+    async def view(self, moderator: Moderator, case: int) -> Alert:
+        return await self._store.run(
+            lambda tx: content.as_alert(tx, permissions.permitted(tx, moderator, case))
+        )
+
+    async def act_for_api(self, case: int, action: Action) -> dict[str, Any] | None:
+        summary = await self._store.run(summaries.act, case, action, self._alerting)
+        self._alerted.set()
+        return summary
+
     async def act(self, moderator: Moderator, case: int, action: Action) -> Alert:
         alert = await self._store.run(actions.act, moderator, case, action, self._alerting)
         self._alerted.set()
@@ -57,17 +69,23 @@ class ServiceDesk:
 
     async def colleagues(self, moderator: Moderator, case: int) -> list[Moderator]:
         def read(tx: Transaction) -> list[Moderator]:
-            community = case_rows.who(tx, permissions.permitted(tx, moderator, case)).community
-            return [other for other in accounts.team(tx, community) if other.id != moderator.id]
+            team = permissions.eligible(tx, permissions.permitted(tx, moderator, case))
+            return [other for other in team if other.id != moderator.id]
 
         return await self._store.run(read)
 
-    async def resend(self, moderator: Moderator, case: int, notifier: str) -> None:
+    async def resend(
+        self, moderator: Moderator, case: int, notifier: str, privately: bool = False
+    ) -> None:
         def queue(tx: Transaction) -> None:
             found = permissions.permitted(tx, moderator, case)
             audit.record_view(tx, moderator, "saw_case", found)
-            routes = Routes(tx, found, self._alerting).shared([notifier])
-            outbox.enqueue(tx, routes, content.as_alert(tx, found), tx.now, is_reminder=True)
+            routes = Routes(tx, found, self._alerting)
+            private = [route for route in routes.private(moderator) if route.notifier == notifier]
+            targets = private if privately or routes.confidential else routes.shared([notifier])
+            alert = content.as_alert(tx, found)
+            alert = replace(alert, repeat=case_rows.count_events(tx, found, "urgent") > 1)
+            outbox.enqueue(tx, targets, alert, tx.now, is_reminder=True)
 
         await self._store.run(queue)
         self._alerted.set()

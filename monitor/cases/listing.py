@@ -11,7 +11,6 @@ from monitor.plugin_api.moderation import Moderator, Status
 from monitor.plugin_api.results import Level
 from monitor.store import case_rows
 from monitor.store.database import Transaction
-from monitor.store.member_rows import identity
 from monitor.store.tables import Case, Member
 from monitor.team import accounts, audit, permissions
 
@@ -30,6 +29,7 @@ class CaseLine:
     holder: str | None
     verdict: str | None
     waiting: bool
+    follow_up_due: bool
     shadow: bool
     since: datetime
 
@@ -38,21 +38,21 @@ class CaseLine:
 class Queue:
     lines: list[CaseLine]
     total: int
-    urgent_waiting: int  # whatever the filters
+    urgent_waiting: int  # The filters do not apply to this count.
 
 
 def queue(
     tx: Transaction, me: Moderator, view: View, level: Level | None, community: str, page: int
 ) -> Queue:
-    """Urgent first; within a level, those that wait for an answer, and the longest wait first."""
+    """List urgent cases first, then those that wait for an answer, then the longest wait."""
     audit.record_view(tx, me, "saw_queue")
-    mine = permissions.within(tx, me, Case.community)
+    mine = permissions.visible(tx, me, Case.community, Case.member_id)
     active, waiting = col(Case.status) != "resolved", col(Case.waiting_since).is_not(None)
     views: dict[View, ColumnElement[bool]] = {
-        "active": active | col(Case.reminded),
-        "waiting": active & (waiting | col(Case.holder_id).is_(None)),
+        "active": active | col(Case.follow_up_due),
+        "waiting": waiting | (active & col(Case.holder_id).is_(None)),
         "mine": active & (col(Case.holder_id) == me.id),
-        "follow_up": col(Case.reminded) | col(Case.follow_up_at).is_not(None),
+        "follow_up": col(Case.follow_up_due) | col(Case.follow_up_at).is_not(None),
         "resolved": ~active,
     }
     where = (
@@ -62,7 +62,7 @@ def queue(
         col(Case.community) == tx.keys.community(community) if community else true(),
     )
     since = func.coalesce(Case.waiting_since, Case.opened_at)
-    order = (~active, col(Case.level).desc(), ~waiting, since, col(Case.id))
+    order = (~(active | waiting), col(Case.level).desc(), ~waiting, since, col(Case.id))
     query = select(Case, Member).join(Member).where(*where)
     query = query.order_by(*([col(Case.resolved_at).desc()] if view == "resolved" else order))
     rows = tx.session.exec(query.offset(page * PAGE).limit(PAGE)).all()
@@ -86,13 +86,7 @@ def line(tx: Transaction, case: Case) -> CaseLine:
         holder=accounts.name_of(tx, case.holder_id),
         verdict=case.verdict,
         waiting=case.waiting_since is not None,
+        follow_up_due=case.follow_up_due,
         shadow=case.shadow,
         since=case.resolved_at or min(case.waiting_since or case.opened_at, tx.now),
     )
-
-
-def communities(tx: Transaction) -> set[str]:
-    """Those that have a member."""
-    firsts = select(func.min(Member.id)).group_by(col(Member.community))
-    members = tx.session.exec(select(Member).where(col(Member.id).in_(firsts)))
-    return {identity(tx, member).community for member in members}

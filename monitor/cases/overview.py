@@ -1,4 +1,4 @@
-"""How a community's alerts and its team are doing. Counts only, no members."""
+"""Statistics on a community's alerts and its team's answers. They name no member."""
 
 import math
 from collections import Counter
@@ -9,13 +9,15 @@ from statistics import median
 
 from sqlmodel import col, exists, func, select
 
+from monitor.plugin_api.moderation import Moderator
 from monitor.plugin_api.results import Level
 from monitor.store import case_rows
 from monitor.store.database import Transaction
 from monitor.store.tables import Case, Member, StoredMessage
+from monitor.team import permissions
 
 PERIOD = timedelta(days=30)
-# Of each kind of verdict, before a threshold is suggested.
+# A threshold is suggested only with this many false alarms and this many real cases.
 LEAST_VERDICTS = 5
 LATEST_VERDICTS = 500
 
@@ -23,14 +25,14 @@ LATEST_VERDICTS = 500
 @dataclass(frozen=True)
 class Suggestion:
     threshold: float
-    spared: int  # of the false alarms
+    spared: int  # How many of the false alarms it would have avoided.
     false_alarms: int
     real: int
 
 
 @dataclass(frozen=True)
 class Figures:
-    """For one level."""
+    """The statistics for one level."""
 
     alerts: int
     shadowed: int
@@ -46,10 +48,11 @@ class Overview:
     opted_in: int
 
 
-def overview(tx: Transaction, community: str) -> Overview:
+def overview(tx: Transaction, me: Moderator, community: str) -> Overview:
     key = tx.keys.community(community)
+    visible = permissions.visible(tx, me, Case.community, Case.member_id)
     recent = select(Case.level, Case.shadow, Case.claim_seconds, Case.verdict).where(
-        Case.community == key, Case.opened_at > tx.now - PERIOD
+        visible, Case.community == key, Case.opened_at > tx.now - PERIOD
     )
     cases, levels = tx.session.exec(recent).all(), {}
     for level in (Level.URGENT, Level.CONCERN):
@@ -63,12 +66,12 @@ def overview(tx: Transaction, community: str) -> Overview:
         )
 
     judged = select(Case).where(
-        Case.community == key, Case.level == Level.CONCERN, col(Case.verdict).is_not(None)
+        visible, Case.community == key, Case.level == Level.CONCERN, col(Case.verdict).is_not(None)
     )
     risks: dict[bool, list[float]] = {True: [], False: []}
     for case in tx.session.exec(judged.order_by(col(Case.id).desc()).limit(LATEST_VERDICTS)):
         details = case_rows.details(tx, case)
-        if details.risk and not details.reports:  # a report does not rest on the threshold
+        if details.risk and not details.reports:  # A report does not depend on the threshold.
             risks[case.verdict == "false_alarm"].append(details.risk)
     wrote = exists().where(col(StoredMessage.member_id) == Member.id)
     consenting = select(func.count()).where(
@@ -78,7 +81,7 @@ def overview(tx: Transaction, community: str) -> Overview:
 
 
 def suggest(false_alarms: Sequence[float], real: Sequence[float]) -> Suggestion | None:
-    """The lowest threshold that spares the most false alarms and loses none of the real cases."""
+    """Find the lowest threshold that avoids the most false alarms and loses no real case."""
     if min(len(false_alarms), len(real)) < LEAST_VERDICTS:
         return None
     above = (math.floor(round(risk * 100, 6) + 1) / 100 for risk in false_alarms)

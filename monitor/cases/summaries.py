@@ -4,8 +4,9 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from monitor.cases import actions
-from monitor.plugin_api.moderation import Verdict
+from monitor.alerts.routes import Alerting
+from monitor.cases import actions, evidence
+from monitor.plugin_api.moderation import Action
 from monitor.plugin_api.results import Level
 from monitor.store import case_rows
 from monitor.store.contexts import context_of
@@ -13,11 +14,11 @@ from monitor.store.database import Transaction
 from monitor.store.tables import Case, StoredMessage
 
 
-def resolve(tx: Transaction, case_id: int, verdict: Verdict) -> dict[str, Any] | None:
+def act(tx: Transaction, case_id: int, action: Action, alerting: Alerting) -> dict[str, Any] | None:
     case = tx.session.get(Case, case_id)
     if case is None:
         return None
-    actions.close(tx, case, verdict)
+    actions.perform(tx, None, case, action, alerting)
     return _summary(tx, case)
 
 
@@ -30,13 +31,27 @@ def detail(tx: Transaction, case_id: int) -> dict[str, Any] | None:
     case = tx.session.get(Case, case_id)
     if case is None:
         return None
-    behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
+    behind = evidence.latest_versions(case)
     behind = behind.order_by(col(StoredMessage.time), col(StoredMessage.origin))
     rows = tx.session.exec(behind).all()
     ids = {row.origin: tx.keys.open(row.details, row.key)["id"] for row in rows}
     contexts = {own.arrival: own for row in rows if (own := context_of(tx, row))}
+    edited = [evidence.item(tx, case, row) for row in rows if row.is_edited_evidence]
+    scored = not case_rows.details(tx, case).only_reported
     return _summary(tx, case) | {
+        "revision": case.revision,
         "verdict": case.verdict,
+        "follow_up_due": case.follow_up_due,
+        "edited": [
+            {
+                "message": ids[item.id],
+                "time": item.point.time.isoformat(),
+                "score": item.point.score if scored and item.edit.has_original else None,
+                "indicators": item.point.indicators if scored and item.edit.has_original else [],
+            }
+            for item in edited
+            if item.edit
+        ],
         "indicators": case_rows.indicators(tx, case),
         "messages": list(ids.values()),
         "contexts": [

@@ -10,7 +10,7 @@ from monitor.plugin_api.results import Level
 from monitor.store import case_rows, member_rows
 from monitor.store.contexts import context_of
 from monitor.store.database import Transaction
-from monitor.store.message_rows import text_of
+from monitor.store.message_rows import original_scores, scores_of, text_of
 from monitor.store.tables import Audit, Case, StoredMessage, UnreadMedia
 
 
@@ -42,8 +42,8 @@ def _message(tx: Transaction, row: StoredMessage) -> dict[str, Any]:
         "time": row.time.isoformat(),
         "text": text_of(tx, row),
         "link": tx.keys.open(row.details, row.key)["link"],
-        "scores": tx.keys.open(row.readings, row.key) if row.readings else None,
-        "risk": tx.keys.open(row.decision, row.key)["score"] if row.decision else None,
+        **scores_of(tx, row),
+        **({"before_edit": original} if (original := original_scores(tx, row)) else {}),
     } | ({"context": _context(context)} if (context := context_of(tx, row)) else {})
 
 

@@ -116,7 +116,8 @@ def _store(
         row.time = last.time
         row.expires_at = last.expires_at or row.expires_at
         row.raised_urgent, row.case_id = last.raised_urgent, last.case_id
-        row.context = last.context
+        row.context, row.news_revision = last.context, last.news_revision
+        row.evidence_id, row.original = last.evidence_id, last.original
         row.unmarked = row.case_id is not None
     elif message.edited:
         # A mere reaction can arrive as an edit. It must not bring in what was written before

@@ -24,8 +24,10 @@ def expire(tx: Transaction, retention: Retention) -> None:
         & (col(Row.case_id).is_(None) | col(Row.case_id).not_in(open_cases))
     )
     has_messages = exists().where(col(Row.member_id) == Member.id)
-    old = (col(Case.resolved_at) < reading_limit) & ~exists().where(
-        col(OutboxEntry.case_id) == Case.id
+    old = (
+        (col(Case.resolved_at) < reading_limit)
+        & col(Case.follow_up_at).is_(None)
+        & ~exists().where(col(OutboxEntry.case_id) == Case.id)
     )
     for statement in (
         delete(Row).where(unneeded, col(Row.received_at) < reading_limit),
@@ -37,7 +39,7 @@ def expire(tx: Transaction, retention: Retention) -> None:
         delete(Token).where(col(Token.expires_at) < tx.now),
         # A follow-up's reminder still shows the name; a closed case's other alerts are blank.
         update(SentAlert)
-        .where(col(SentAlert.case_id).in_(select(Case.id).where(old, col(Case.reminded))))
+        .where(col(SentAlert.case_id).in_(select(Case.id).where(old, col(Case.follow_up_due))))
         .values(due_at=tx.now),
         delete(SentAlert).where(
             col(SentAlert.case_id).in_(select(Case.id).where(old)), col(SentAlert.due_at).is_(None)

@@ -1,31 +1,35 @@
 """Deletes the versions of a message that an edit has replaced."""
 
-from sqlalchemy import Delete
 from sqlalchemy.orm import aliased
-from sqlmodel import col, delete, exists
+from sqlmodel import col, delete, exists, select, update
 
 from monitor.store.database import Transaction
+from monitor.store.message_rows import scores_of
 from monitor.store.tables import Stage
 from monitor.store.tables import StoredMessage as Row
 
 _OTHER = aliased(Row)
 # "+ 0" keeps SQLite off the stage's index, since nearly every row is decided.
-_REPLACED: Delete = (
-    delete(Row)
-    .where(
-        col(Row.stage) + 0 == Stage.DECIDED,
-        col(Row.retry_at).is_(None),
-        exists().where(
-            col(_OTHER.origin) == Row.origin,
-            col(_OTHER.id) > Row.id,
-            col(_OTHER.stage) + 0 == Stage.DECIDED,
-        ),
-        ~exists().where(col(_OTHER.question_id) == Row.id),
-    )
-    .execution_options(synchronize_session="fetch")
+_IS_REPLACED = (
+    col(Row.stage) + 0 == Stage.DECIDED,
+    col(Row.retry_at).is_(None),
+    exists().where(
+        col(_OTHER.origin) == Row.origin,
+        col(_OTHER.id) > Row.id,
+        col(_OTHER.stage) + 0 == Stage.DECIDED,
+    ),
+    ~exists().where(col(_OTHER.question_id) == Row.id),
 )
 
 
 def drop_replaced(tx: Transaction, origin: int | None = None) -> None:
-    """Of one message, or of all. Spares one that awaits a retry, or that an unread answer needs."""
-    tx.session.exec(_REPLACED if origin is None else _REPLACED.where(col(Row.origin) == origin))
+    """Delete the old versions of one message, or of all.
+
+    A version that awaits a retry, or that an unread answer needs, is spared. One that was evidence
+    leaves its scores, and never its text, with the versions that follow it.
+    """
+    replaced = [*_IS_REPLACED, *([] if origin is None else [col(Row.origin) == origin])]
+    for row in tx.session.exec(select(Row).where(*replaced, Row.evidence_id == Row.id)).all():
+        sealed = tx.keys.seal(scores_of(tx, row), row.key)
+        tx.session.exec(update(Row).where(col(Row.origin) == row.origin).values(original=sealed))
+    tx.session.exec(delete(Row).where(*replaced).execution_options(synchronize_session="fetch"))

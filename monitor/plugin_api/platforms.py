@@ -216,6 +216,10 @@ class Notifier(Connection):
         """Where an alert with `to` set goes, or None if this moderator cannot be reached here."""
         return None
 
+    async def can_read(self, community: str, user: str) -> bool:
+        """Whether this member can read the community's destination, as a moderator can."""
+        return False
+
     def reaches_members(self, community: str) -> bool:
         """Whether `write_to_member` works there."""
         return False

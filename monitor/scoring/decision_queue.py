@@ -7,7 +7,7 @@ from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from monitor.alerts.routes import Alerting
-from monitor.cases.opening import observe, raise_case
+from monitor.cases.opening import observe, raise_case, record_edit
 from monitor.engine.core import Step, readings
 from monitor.engine.history import History, LastReview, text_key
 from monitor.members.versions import drop_replaced
@@ -115,12 +115,14 @@ def save_decisions(
     for case in tx.session.exec(open_cases).all():
         steps = saved[case.member_id]
         latest = {name: review for step in steps for name, review in step.reviews.items()}
-        observe(tx, case, max(step.risk for step in steps), latest)
+        observe(tx, case, max(step.risk for step in steps), latest, alerting)
 
 
 def _save_decision(tx: Transaction, row: Row, step: Step, alerting: Alerting) -> None:
     row.stage = Stage.DECIDED
     row.decision = tx.keys.seal(asdict(step.decision), row.key)
+    if not row.attempts:
+        record_edit(tx, row, alerting)
     if step.failures and row.retry_at is None:
         retry_later(tx, row)
     if step.decision.level is Level.CONCERN:

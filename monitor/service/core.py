@@ -11,7 +11,7 @@ from typing import Any, NoReturn, Self
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from monitor.alerts.delivery import AlertDispatcher
-from monitor.cases import escalation
+from monitor.cases import delivery_results, escalation
 from monitor.config import Config
 from monitor.engine.core import Engine
 from monitor.members import retention
@@ -37,6 +37,10 @@ WATCHDOG_SECONDS = 5
 MINUTE = timedelta(minutes=1)
 RETENTION_SECONDS = 3600
 UNREACHABLE = "no notifier can reach this moderator; invite them, and pair or add their address"
+NO_RECIPIENT = (
+    "a case has reached no moderator; have at least two of them pair a private destination, "
+    "and look at the console's queue"
+)
 
 
 class Service:
@@ -46,7 +50,7 @@ class Service:
         self.health = Health()
         self.notifiers: dict[str, ManagedConnection[Notifier]] = {}
         self._dispatcher = AlertDispatcher(
-            config, self.notifiers, store, self.health, escalation.unreachable
+            config, self.notifiers, store, self.health, delivery_results
         )
         alerting, alerted = self._dispatcher.alerting, self._dispatcher.due
         self.host = ServiceHost(config, store, self.health, alerting, alerted)
@@ -162,6 +166,8 @@ class Service:
     async def meet_deadlines(self) -> None:
         while await self.store.run(escalation.run_due, self._dispatcher.alerting):
             self._dispatcher.due.set()
+        unreached = await self.store.run(delivery_results.any_confidential_unreached)
+        self.health.report("outbox (no recipient)", NO_RECIPIENT if unreached else None)
 
     async def check_chains(self) -> None:
         """Accounts come and go while the service runs, so a gap is no error in the config."""

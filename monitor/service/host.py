@@ -19,8 +19,10 @@ from monitor.plugin_api.errors import InputError, describe
 from monitor.plugin_api.health import Health
 from monitor.plugin_api.platforms import Message, Retention, Wishes
 from monitor.plugin_api.results import Level
+from monitor.plugin_api.wording import Phrases
 from monitor.store import plugin_state
-from monitor.store.database import Store
+from monitor.store.database import Store, Transaction
+from monitor.team import permissions
 from monitor.text import MAX_TEXT_CHARS
 
 T = TypeVar("T")
@@ -88,7 +90,16 @@ class ServiceHost:
         return await self._store.run(consent.wishes, community, user)
 
     async def export(self, community: str, user: str) -> dict[str, Any] | None:
-        return await self._store.run(export, community, user)
+        def own_copy(tx: Transaction) -> dict[str, Any] | None:
+            found = export(tx, community, user)
+            if found and permissions.is_moderator(tx, community, user):
+                # The note is there whether or not they have a case, so it gives nothing away.
+                language = found["language"] or self.community(community).language
+                del found["cases"], found["looked_at"]
+                found["withheld"] = Phrases()(language, "withheld")
+            return found
+
+        return await self._store.run(own_copy)
 
     async def report_message(
         self, community: str, message_id: str, link: str, level: Level

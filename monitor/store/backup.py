@@ -25,7 +25,7 @@ def back_up(config: Config, file: Path) -> int:
     with TemporaryDirectory(dir=file.parent) as folder:  # so that half a backup never has its name
         draft = Path(folder, file.name)
         with closing(Store(config, exclusive=False)) as store, closing(Sqlite(draft)) as copy:
-            members = _copy(store.backend, copy)
+            members = _copy(store.backend, copy, None)
         draft.replace(file)
     return members
 
@@ -40,19 +40,19 @@ def restore(config: Config, file: Path) -> int:
     ):
         source.name = str(file)
         with with_database_name(source):
-            upgrade_schema(source)
+            upgrade_schema(source, master)
             with source.engine.connect() as connection:
                 wrapped = connection.scalar(select(Keyring.wrapped))  # type: ignore[call-overload]
             if wrapped is None:
                 raise InputError("not a backup")
             Keys(master, wrapped)
         with closing(backend_of(config, exclusive=True)) as target:
-            return _copy(source, target)
+            return _copy(source, target, master)
 
 
-def _copy(source: Backend, target: Backend) -> int:
+def _copy(source: Backend, target: Backend, master: bytes | None) -> int:
     with with_database_name(target):
-        upgrade_schema(target)
+        upgrade_schema(target, master)
         with (
             source.engine.connect().execution_options(**SNAPSHOT) as old,
             target.engine.begin() as new,

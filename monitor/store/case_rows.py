@@ -1,9 +1,9 @@
-"""Reads and writes the encrypted columns of a case, and its events."""
+"""Decrypts the columns of a case, and reads and writes its history."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, cast
 
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
 from monitor.plugin_api.moderation import Moderator, Status
 from monitor.store.database import Transaction
@@ -39,16 +39,16 @@ def details(tx: Transaction, case: Case) -> Details:
     return Details(**tx.keys.open(case.details, case.community)) if case.details else Details()
 
 
-def save_details(tx: Transaction, case: Case, mark_outdated: Details) -> None:
-    case.details = tx.keys.seal(asdict(mark_outdated), case.community)
-
-
 def indicators(tx: Transaction, case: Case) -> tuple[str, ...]:
     return tuple(tx.keys.open(case.indicators, member_of(tx, case).key))
 
 
 def status(case: Case) -> Status:
-    return "follow_up" if case.status == "resolved" and case.reminded else cast(Status, case.status)
+    return (
+        "follow_up"
+        if case.status == "resolved" and case.follow_up_due
+        else cast(Status, case.status)
+    )
 
 
 def unresolved(tx: Transaction, member_id: int) -> Case | None:
@@ -61,7 +61,12 @@ def log_event(
 ) -> None:
     sealed = tx.keys.seal(text, member_of(tx, case).key) if text else None
     event = CaseEvent(
-        case_id=case.id, time=tx.now, kind=kind, account_id=by.id if by else None, text=sealed
+        case_id=case.id,
+        time=tx.now,
+        kind=kind,
+        account_id=by.id if by else None,
+        text=sealed,
+        revision=case.revision,
     )
     tx.session.add(event)
 
@@ -73,3 +78,8 @@ def events(tx: Transaction, case: Case) -> list[tuple[CaseEvent, str | None]]:
         select(CaseEvent).where(CaseEvent.case_id == case.id).order_by(col(CaseEvent.id))
     )
     return [(row, tx.keys.open(row.text, key) if row.text else None) for row in rows.all()]
+
+
+def count_events(tx: Transaction, case: Case, kind: str) -> int:
+    count = select(func.count()).where(CaseEvent.case_id == case.id, CaseEvent.kind == kind)
+    return tx.session.exec(count).one()

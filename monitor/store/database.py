@@ -14,13 +14,13 @@ from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
 from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError, OperationalError
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from monitor.config import Config
 from monitor.plugin_api.errors import InputError
 from monitor.store.backends import Backend, BusyError, backend_of
 from monitor.store.keys import Keys, new_wrapped_keys, read_key_file
-from monitor.store.tables import Keyring, Member
+from monitor.store.tables import Keyring
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,24 +37,25 @@ class Transaction:
     now: datetime
 
 
-def alembic_config(connection: Connection) -> AlembicConfig:
-    alembic = AlembicConfig(attributes={"connection": connection})
+def alembic_config(connection: Connection, master: bytes | None = None) -> AlembicConfig:
+    """`master` is the content of the key file, for a migration that must decrypt rows."""
+    alembic = AlembicConfig(attributes={"connection": connection, "master": master})
     alembic.set_main_option("script_location", str(files("monitor_migrations")).replace("%", "%%"))
     return alembic
 
 
-def migrate(connection: Connection) -> None:
+def migrate(connection: Connection, master: bytes | None = None) -> None:
     try:
-        command.upgrade(alembic_config(connection), "head")
+        command.upgrade(alembic_config(connection, master), "head")
     except CommandError:
         raise InputError("the database was written by a newer version; upgrade") from None
 
 
-def upgrade_schema(backend: Backend) -> None:
+def upgrade_schema(backend: Backend, master: bytes | None = None) -> None:
     with backend.engine.connect() as connection:
         backend.before_migrating(connection)
         with connection.begin():
-            migrate(connection)
+            migrate(connection, master)
 
 
 @contextmanager
@@ -82,7 +83,7 @@ class Store:
         self._thread = ThreadPoolExecutor(1, "store")
         try:
             with with_database_name(self.backend):
-                upgrade_schema(self.backend)
+                upgrade_schema(self.backend, master)
                 self._keys = self._open(master)
         except InputError:
             self.close()
@@ -92,11 +93,7 @@ class Store:
         with Session(self.backend.engine) as session, session.begin():
             keyring = session.get(Keyring, 1) or Keyring(wrapped=new_wrapped_keys(master))
             session.add(keyring)
-            keys = Keys(master, keyring.wrapped)
-            # A migration has no key, so it cannot fill this column.
-            for member in session.exec(select(Member).where(col(Member.community).is_(None))):
-                member.community = keys.community(keys.open(member.identity, member.key)[0])
-            return keys
+            return Keys(master, keyring.wrapped)
 
     async def run(
         self, query: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs

@@ -22,7 +22,7 @@ def rotate_key(config: Config) -> Path:
     old, draft = read_key_file(path), path.with_name(f"{path.name}.new")
     with closing(backend_of(config, exclusive=True)) as backend:
         with with_database_name(backend):
-            upgrade_schema(backend)
+            upgrade_schema(backend, old)
             with Session(backend.engine) as session, session.begin():
                 if (keyring := session.get(Keyring, 1)) is None:
                     raise InputError("it has not been used yet, so there is nothing to rotate")

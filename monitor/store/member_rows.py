@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlmodel import select
+from sqlmodel import col, func, select
 
 from monitor.plugin_api.crisis_lines import Language
 from monitor.store.database import Transaction
@@ -40,3 +40,10 @@ def update_identity(tx: Transaction, member: Member, **changes: Any) -> None:
     before = identity(tx, member)
     if (after := before._replace(**changes)) != before:
         member.identity = tx.keys.seal(after, member.key)
+
+
+def communities(tx: Transaction) -> set[str]:
+    """Return the names of the communities that have a member."""
+    firsts = select(func.min(Member.id)).group_by(col(Member.community))
+    members = tx.session.exec(select(Member).where(col(Member.id).in_(firsts)))
+    return {identity(tx, member).community for member in members}

@@ -44,3 +44,20 @@ def text_of(tx: Transaction, row: Sealed) -> str | None:
 def results_of(tx: Transaction, row: Sealed) -> Results:
     stored: dict[str, Any] = tx.keys.open(row.readings, row.key) if row.readings else {}
     return {name: fields and Reading(**fields) for name, fields in stored.items()}
+
+
+def scores_of(tx: Transaction, row: Row) -> dict[str, Any]:
+    """Return a version's readings and the member's risk after it, as JSON."""
+    return {
+        "scores": tx.keys.open(row.readings, row.key) if row.readings else None,
+        "risk": tx.keys.open(row.decision, row.key)["score"] if row.decision else None,
+    }
+
+
+def original_scores(tx: Transaction, row: Row) -> dict[str, Any] | None:
+    """Return the scores that a message had as evidence, if it has been edited since."""
+    if not row.is_edited_evidence:
+        return None
+    if original := tx.session.get(Row, row.evidence_id):
+        return scores_of(tx, original)
+    return dict(tx.keys.open(row.original, row.key)) if row.original else None

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import BigInteger, Index, Integer, false, text
+from sqlalchemy import JSON, BigInteger, Index, Integer, false, text
 from sqlmodel import Field, SQLModel
 
 # A result in flight finds its row by id, so an erased row's id must never come back.
@@ -70,6 +70,8 @@ class UnreadMedia(SQLModel, table=True):
 
 
 class Case(SQLModel, table=True):
+    """Only `monitor.cases.runner` writes this table."""
+
     __tablename__ = "member_case"  # CASE is an SQL keyword
     __table_args__ = (
         Index(
@@ -94,17 +96,30 @@ class Case(SQLModel, table=True):
     urgent_at: datetime | None = None
     resolved_at: datetime | None = None
     verdict: str | None = None
-    details: bytes | None = None  # reported links, highest risk, reviews
-    shadow: bool = _flag()  # opened in shadow mode, so no alert has gone out
-    judged_before: int = _count(sa_type=_LONG)  # `judged_through`, for undoing a verdict
+    details: bytes | None = None  # Reported links, the highest risk and the reviews.
+    shadow: bool = _flag()  # It opened in shadow mode, so no alert has been sent.
+    confidential: bool = _flag()  # The member is also a moderator.
+    judged_before: int = _count(sa_type=_LONG)  # The `judged_through` that an undo restores.
+
+    # The revision rises with each change that can make an action stale.
+    revision: int = _count()
+    news_revision: int = _count()  # The revision of the latest decision or report that alerted.
+    urgent_revision: int = _count()  # The revision of the latest urgent one.
+    holder_revision: int = _count()  # The revision of the latest claim or hand-over.
+    announced_revision: int = _count()  # The latest that was delivered or answered.
+    last_action: bytes | None = None  # A keyed hash, for recognising a double click.
+    last_action_at: datetime | None = None
 
     holder_id: int | None = Field(default=None, foreign_key="account.id", index=True)
-    waiting_since: datetime | None = None  # for a moderator's answer
-    claim_seconds: float | None = None  # how long the first answer took
-    step: int = _count(column="rung")  # of the chain; 0 is the whole team
-    follower_id: int | None = Field(default=None, foreign_key="account.id")
-    reminded: bool = _flag()  # the follow-up's time has come
-    # Deadlines.
+    waiting_since: datetime | None = None  # Set while it waits for a moderator's answer.
+    claim_seconds: float | None = None  # How long the first answer took.
+    step: int = _count(column="rung")  # The step of the chain; 0 is the whole team.
+    # Each follow-up as [owner's id, time, is due]. The next two columns summarise them for queries.
+    follow_ups: list[Any] = Field(
+        default_factory=list, sa_type=JSON, sa_column_kwargs={"server_default": "[]"}
+    )
+    follow_up_due: bool = _flag(column="reminded")
+    follow_up_at: datetime | None = Field(default=None, index=True)
     escalate_at: datetime | None = Field(
         default=None, index=True, sa_column_kwargs={"name": "climb_at"}
     )
@@ -112,7 +127,6 @@ class Case(SQLModel, table=True):
         default=None, index=True, sa_column_kwargs={"name": "idle_at"}
     )
     safety_net_at: datetime | None = Field(default=None, index=True)
-    follow_up_at: datetime | None = Field(default=None, index=True)
 
 
 class CaseEvent(SQLModel, table=True):
@@ -124,6 +138,7 @@ class CaseEvent(SQLModel, table=True):
     kind: str
     account_id: int | None = Field(default=None, foreign_key="account.id")
     text: bytes | None = None  # a note, or the name of the moderator whom it concerns
+    revision: int = _count()  # The case's revision after the event.
 
 
 class StoredMessage(SQLModel, table=True):
@@ -164,6 +179,13 @@ class StoredMessage(SQLModel, table=True):
     # The version of the question that this answer has yet to be read with. It is no foreign key:
     # ids are never reused, so one that finds no row means that the question has been erased.
     question_id: int | None = Field(default=None, index=True, sa_type=_LONG)
+    evidence_id: int | None = Field(default=None, sa_type=_LONG)  # The version behind the case.
+    original: bytes | None = None  # That version's scores, once an edit has replaced it.
+    news_revision: int | None = None  # Its case's revision when it was found urgent or reported.
+
+    @property
+    def is_edited_evidence(self) -> bool:
+        return self.evidence_id is not None and self.evidence_id < self.id
 
 
 class OutboxEntry(SQLModel, table=True):
@@ -188,10 +210,11 @@ class OutboxEntry(SQLModel, table=True):
     # It only asks for an answer, and is dropped when one comes.
     is_reminder: bool = _flag(column="nudge")
     diverted: bool = _flag()  # it is stuck, and other channels have been tried
+    revision: int = _count()  # The revision of the case that it shows.
 
 
 class SentAlert(SQLModel, table=True):
-    """A delivered alert that its notifier can change. It outlives its case until it is blank."""
+    """An alert that its notifier can edit. Kept after the case is deleted, until it is redacted."""
 
     __tablename__ = "posted"
     __table_args__ = (_NEVER_REUSE_IDS,)
@@ -202,6 +225,8 @@ class SentAlert(SQLModel, table=True):
     destination_key: bytes = Field(sa_column_kwargs={"name": "lane"})
     receipt: bytes  # the notifier's own, the case's number and its community
     due_at: datetime | None = Field(default=None, index=True)  # set while it is out of date
+    revision: int = _count()  # The revision of the case when it was delivered.
+    account_id: int | None = None  # The recipient, if it is private.
 
 
 class Account(SQLModel, table=True):
@@ -212,6 +237,8 @@ class Account(SQLModel, table=True):
     profile: bytes  # name, role, communities, handles
     password: bytes | None = None  # its argon2 hash
     removed: bool = False
+    changed: bool = _flag()  # The cases have yet to be brought up to date with it.
+    merged_into: int | None = None  # The account that replaced it at pairing.
 
 
 class Token(SQLModel, table=True):

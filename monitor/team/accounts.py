@@ -1,4 +1,4 @@
-"""Moderators' accounts, and the secrets that let them in."""
+"""Moderators' accounts, and the tokens that they sign in with."""
 
 import secrets
 import unicodedata
@@ -7,12 +7,12 @@ from dataclasses import asdict, replace
 from datetime import timedelta
 from typing import Literal
 
-from sqlmodel import col, delete, select, update
+from sqlmodel import col, delete, select
 
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.moderation import CaseError, Moderator
 from monitor.store.database import Transaction
-from monitor.store.tables import Account, Case, OutboxEntry, Token
+from monitor.store.tables import Account, Token
 from monitor.team import audit
 
 TokenKind = Literal["sign_in", "invitation", "pairing"]
@@ -36,6 +36,7 @@ def _moderator(tx: Transaction, account: Account) -> Moderator:
 
 def _save(tx: Transaction, account: Account, moderator: Moderator) -> Moderator:
     account.profile = tx.keys.seal(asdict(moderator), account.key)
+    account.changed = True
     tx.session.add(account)
     tx.session.flush()
     return replace(moderator, id=account.id)
@@ -46,7 +47,7 @@ def _find(tx: Transaction, key: bytes) -> Account | None:
 
 
 def get(tx: Transaction, number: int | None) -> Moderator | None:
-    """None for a removed moderator."""
+    """Return None for a moderator who has been removed."""
     account = None if number is None else tx.session.get(Account, number)
     return None if account is None or account.removed else _moderator(tx, account)
 
@@ -79,36 +80,33 @@ def appoint(
         raise InputError(f"a moderator's name has 1 to {MAX_NAME_CHARS} printable characters")
     account = _find(tx, _key(tx, name)) or Account(key=_key(tx, name), profile=b"")
     # A removed name may now be someone else's, who must not inherit a chat account.
-    handles = _moderator(tx, account).handles if account.profile and not account.removed else {}
+    kept = _moderator(tx, account) if account.profile and not account.removed else Moderator(0, "")
     account.removed = False
     scope = None if communities is None else tuple(communities)
-    moderator = _save(tx, account, Moderator(0, name, admin, scope, handles))
-    _take_back_cases(tx, moderator.id, kept=scope)
+    moderator = _save(tx, account, replace(kept, name=name, admin=admin, communities=scope))
     audit.record(tx, by, "appointed", subject=moderator.id)
     return moderator
 
 
-def remove(tx: Transaction, number: int, by: Moderator | None = None) -> None:
-    """Their handles stay, so that they cannot enrol again by pressing a button."""
+def link_member(tx: Transaction, number: int, community: str, user: str, by: Moderator) -> None:
+    """Record a moderator's own user id in a community. An empty one removes the link."""
     account = tx.session.get_one(Account, number)
-    account.removed, account.password = True, None
+    before = _moderator(tx, account)
+    ids = {name: own for name, own in {**before.member_ids, community: user}.items() if own}
+    _save(tx, account, replace(before, member_ids=ids))
+    audit.record(tx, by, "linked", subject=number)
+
+
+def remove(tx: Transaction, number: int, by: Moderator | None = None) -> None:
+    """Remove a moderator. Their handles stay, so that pressing a button cannot enrol them again."""
+    account = tx.session.get_one(Account, number)
+    account.removed, account.changed, account.password = True, True, None
     tx.session.exec(delete(Token).where(col(Token.account_id) == number))
-    _take_back_cases(tx, number, kept=())
     audit.record(tx, by, "removed", subject=number)
 
 
-def _take_back_cases(tx: Transaction, number: int, kept: Sequence[str] | None) -> None:
-    """Outside the `kept` communities, their claims expire now and their unsent alerts go."""
-    if kept is not None:
-        lost = col(Case.community).not_in([tx.keys.community(name) for name in kept])
-        held = (col(Case.holder_id) == number) & (col(Case.status) == "claimed")
-        tx.session.exec(update(Case).where(lost, held).values(claim_expires_at=tx.now))
-        about = col(OutboxEntry.case_id).in_(select(Case.id).where(lost))
-        tx.session.exec(delete(OutboxEntry).where(about, col(OutboxEntry.account_id) == number))
-
-
 def issue_token(tx: Transaction, kind: TokenKind, number: int) -> str:
-    """A new secret, of which only a hash is kept. A new one-time code voids the last."""
+    """Return a new secret and store only its hash. A new one-time code cancels the last."""
     if kind != "sign_in":
         tx.session.exec(
             delete(Token).where(col(Token.account_id) == number, col(Token.kind) == kind)
@@ -138,7 +136,7 @@ def password_hash(tx: Transaction, name: str) -> str | None:
 
 
 def sign_in(tx: Transaction, name: str, hashed: str) -> str | None:
-    """Only if the password that was checked is still the account's."""
+    """Return a session token, unless the password has changed since it was checked."""
     moderator = named(tx, name)
     if moderator is None or password_hash(tx, name) != hashed:
         return None
@@ -165,21 +163,19 @@ def _find_by_handle(tx: Transaction, platform: str, user: str) -> Account | None
 
 
 def enrol(tx: Transaction, platform: str, user: str, name: str, community: str) -> Moderator:
-    """Someone in the team's chat needs no invitation, but gains no more than an admin gave."""
+    """Find or create the account of someone in the team's chat. An admin's limits still apply."""
     account = _find_by_handle(tx, platform, user)
     if account and (account.removed or _moderator(tx, account).named):
         if (moderator := get(tx, account.id)) and moderator.serves(community):
             return moderator
         raise CaseError("not_allowed")
-    # Not keyed by the name, which anyone can set to that of a moderator in the chain.
+    # The key is random, since anyone can take the display name of a moderator in the chain.
     account = account or Account(key=secrets.token_bytes(32), profile=b"")
-    before = _moderator(tx, account).communities if account.profile else ()
-    scope = tuple(dict.fromkeys([*(before or ()), community]))
-    return _save(
-        tx,
-        account,
-        Moderator(0, name[:MAX_NAME_CHARS], False, scope, {platform: user}, named=False),
-    )
+    new = Moderator(0, "", False, (), {platform: user}, named=False)
+    before = _moderator(tx, account) if account.profile else new
+    scope = tuple(dict.fromkeys([*(before.communities or ()), community]))
+    after = replace(before, name=name[:MAX_NAME_CHARS], communities=scope)
+    return before if after == before else _save(tx, account, after)
 
 
 def pair(tx: Transaction, code: str, platform: str, user: str) -> Moderator:
@@ -190,11 +186,8 @@ def pair(tx: Transaction, code: str, platform: str, user: str) -> Moderator:
         before = _moderator(tx, other)
         rest = {name: handle for name, handle in before.handles.items() if name != platform}
         _save(tx, other, replace(before, handles=rest))
-        if not before.named:  # the same person, who had enrolled by pressing a button
-            other.removed = True
-            for column in ("holder_id", "follower_id"):
-                theirs = update(Case).where(getattr(Case, column) == other.id)
-                tx.session.exec(theirs.values({column: moderator.id}))
+        if not before.named:  # This is the same person, who had enrolled by pressing a button.
+            other.removed, other.merged_into = True, moderator.id
     audit.record(tx, moderator, "paired")
     paired = replace(moderator, handles={**moderator.handles, platform: user})
     return _save(tx, tx.session.get_one(Account, moderator.id), paired)

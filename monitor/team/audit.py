@@ -1,4 +1,4 @@
-"""Who looked at whom, and who changed whose access."""
+"""Records who looked at which member, and who changed whose access."""
 
 from datetime import timedelta
 
@@ -8,7 +8,7 @@ from monitor.plugin_api.moderation import Moderator
 from monitor.store.database import Transaction
 from monitor.store.tables import Audit, Case
 
-# A page that is reloaded, or that refreshes itself, is one look.
+# A page that is reloaded, or that refreshes itself, counts as one view.
 SAME_VIEW = timedelta(minutes=15)
 
 

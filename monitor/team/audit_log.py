@@ -22,13 +22,13 @@ class AuditLine:
     moderator: str | None
     action: str
     case: int | None
-    whom: str | None  # None once the member is erased
+    whom: str | None  # None once the member has been erased.
 
 
 def audit_log(tx: Transaction, me: Moderator, before: int | None) -> list[AuditLine]:
-    """Newest first. What concerns no one community is only for an admin of all."""
+    """Return a page, newest first. Entries without a community need an admin of all of them."""
     audit.record_view(tx, me, "saw_audit")
-    query = select(Audit).where(permissions.within(tx, me, Audit.community))
+    query = select(Audit).where(permissions.visible(tx, me, Audit.community, Audit.member_id))
     query = query.where(Audit.id < before) if before else query
     lines = []
     for row in tx.session.exec(query.order_by(col(Audit.id).desc()).limit(PAGE)).all():

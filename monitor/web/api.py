@@ -20,7 +20,7 @@ from pydantic import (
 
 from monitor.cases import summaries
 from monitor.plugin_api.errors import InputError, describe, explain
-from monitor.plugin_api.moderation import Verdict
+from monitor.plugin_api.moderation import Action, CaseError, Verdict
 from monitor.plugin_api.platforms import Media, Message
 from monitor.scoring import backlog
 from monitor.service.core import Service
@@ -69,6 +69,7 @@ class Item(BaseModel):
 
 class VerdictBody(BaseModel):
     verdict: Verdict
+    revision: int | None = Field(default=None, ge=0, le=LARGEST_ID, strict=True)
 
 
 _ITEMS = TypeAdapter(list[dict[str, Any]])
@@ -225,7 +226,12 @@ async def get_case(request: web.Request) -> web.Response:
 
 @routes.post(r"/api/v1/cases/{id:\d{1,9}}/verdict")
 async def post_verdict(request: web.Request) -> web.Response:
-    verdict = VerdictBody.model_validate_json(await request.read()).verdict
-    store = request.app[SERVICE].store
-    case = await store.run(summaries.resolve, int(request.match_info["id"]), verdict)
-    return web.json_response(_found(case))
+    body = VerdictBody.model_validate_json(await request.read())
+    service, number = request.app[SERVICE], int(request.match_info["id"])
+    action = Action("resolve", body.verdict, revision=body.revision)
+    try:
+        return web.json_response(_found(await service.host.desk.act_for_api(number, action)))
+    except CaseError:
+        case = await service.store.run(summaries.detail, number)
+        error = "the case has changed since that revision; read it, and send the new revision"
+        return web.json_response({"error": error, "case": case}, status=409)

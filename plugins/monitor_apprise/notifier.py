@@ -16,7 +16,7 @@ class AppriseSettings(Settings):
     communities: dict[str, str] = Field(default_factory=dict)
     moderators: dict[str, str] = Field(default_factory=dict)
     details: bool = False
-    operator: str | None = None  # for word of faults; by default, where the alerts go
+    operator: str | None = None  # receives outage warnings; by default, where the alerts go
 
 
 class AppriseNotifier(Notifier):
@@ -68,11 +68,13 @@ class AppriseNotifier(Notifier):
         """What is sent cannot be erased, so by default none of it points to a person."""
         language = self.host.community(alert.community).language
         lines = [say.heading(language, alert), alert.console]
-        if self.settings.details:
+        if alert.discreet:
+            lines.append(say.reason(language, alert))
+        elif self.settings.details:
             who = f"{alert.name} ({alert.community})".strip()
             # So that a name cannot call everyone in Slack or Discord.
             who = who.replace("@", "@\u200b").replace("<", "<\u200b")
-            reason = say.find(language, f"reason.{alert.reason}", "")
+            reason = say.reason(language, alert)
             lines += [reason, who, say.signs(language, alert.indicators)]
             lines += [say.context(language, alert), *dict.fromkeys([*alert.parts, alert.link])]
         return [line for line in lines if line]

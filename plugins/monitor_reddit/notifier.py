@@ -30,14 +30,13 @@ class RedditNotifier(Notifier):
         language = self.host.community(alert.community).language
         heading = say.heading(language, alert)
         try:
-            if alert.user in await self._api.moderators(subreddit):
-                # They would read it, and the link would show the whole team that it is them.
+            reason = say.reason(language, alert)
+            if alert.discreet:
                 await self._discuss(
-                    subreddit, say(language, "discreet_subject"), say(language, "discreet")
+                    subreddit, heading, f"{reason}\n\n{alert.console or ''}".strip()
                 )
                 return None
-            reason = say.find(language, f"reason.{alert.reason}", "")
-            if alert.earlier and alert.reason in ("unclaimed", "expired"):
+            if alert.earlier and alert.is_reminder:
                 path = f"api/mod/conversations/{alert.earlier}"
                 await self._api.post(
                     path, body=f"{heading}. {reason}", isInternal=True, isAuthorHidden=False
@@ -46,11 +45,23 @@ class RedditNotifier(Notifier):
             steps = "\n".join(f"- {step}" for step in say.find(language, f"steps.{alert.level}"))
             # Only one message is linked, as members were told. The console has the other parts.
             about = (say.context(language, alert), alert.link)
-            parts = (heading, reason, *about, say(language, "claim"), alert.console, steps)
+            request = f"{say.request(language, alert)} {say(language, 'claim')}"
+            parts = (heading, reason, *about, request, alert.console, steps)
             return await self._discuss(subreddit, heading, "\n\n".join(filter(None, parts)))
         except RefusedError as error:
-            mend = await self._api.lacking(subreddit) or ""
-            raise DeliveryError(f"Reddit answered {error.status}; {mend}".strip("; ")) from None
+            raise await self._explained(subreddit, error) from None
+
+    async def can_read(self, community: str, user: str) -> bool:
+        if (subreddit := self.destination(community)) is None:
+            return False
+        try:
+            return user in await self._api.moderators(subreddit)
+        except RefusedError as error:
+            raise await self._explained(subreddit, error) from None
+
+    async def _explained(self, subreddit: str, error: RefusedError) -> DeliveryError:
+        advice = await self._api.lacking(subreddit) or ""
+        return DeliveryError(f"Reddit answered {error.status}; {advice}".strip("; "))
 
     async def tell_operator(self, text: str) -> None:
         for subreddit in self.settings.subreddits.values():

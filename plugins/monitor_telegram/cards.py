@@ -6,7 +6,7 @@ from html import escape
 from telegram import InlineKeyboardButton as Button
 from telegram import InlineKeyboardMarkup as Keyboard
 
-from monitor import Alert, Language, Level, Moderator
+from monitor import Alert, Language, Moderator
 from monitor_telegram.wording import say
 
 PREFIX = "case"
@@ -16,23 +16,29 @@ MOST_DIGEST_SIGNS_CHARS = 140
 VERDICTS = ("reached_out", "no_action", "false_alarm")
 
 
-def button(label: str, case: int, action: str) -> Button:
-    return Button(label, callback_data=f"{PREFIX}:{case}:{action}")
+def button(label: str, alert: Alert, action: str) -> Button:
+    """The data is at most 37 of the 64 bytes that Telegram allows."""
+    return Button(label, callback_data=f"{PREFIX}:{alert.case}:{action}:{alert.revision}")
 
 
 def state(alert: Alert, language: Language) -> str:
     """One plain line."""
     verdict = say(language, f"verdict.{alert.verdict}") if alert.verdict else ""
     phrase = "asked" if alert.status == "claimed" and alert.waiting else alert.status
-    return say(language, f"state.{phrase}", holder=alert.holder or "API", verdict=verdict)
+    line = say(language, f"state.{phrase}", holder=alert.holder or "API", verdict=verdict)
+    due = alert.follow_up_due and alert.status != "follow_up"
+    return f"{line} {say(language, 'state.follow_up_due')}" if due else line
 
 
 def is_blank(alert: Alert) -> bool:
-    return alert.status in ("resolved", "erased")
+    return alert.discreet or alert.status in ("resolved", "erased")
 
 
 def plain(alert: Alert, language: Language) -> str:
     """Names no member."""
+    if alert.discreet:
+        lines = (say.heading(language, alert), say.reason(language, alert), alert.console)
+        return "\n".join(filter(None, lines))
     heading = (
         say(language, "heading.none", case=alert.case)
         if is_blank(alert)
@@ -51,19 +57,20 @@ def html(alert: Alert, language: Language, on_telegram: bool) -> str:
     lines = [
         f"<b>{say.heading(language, alert)}</b>",
         say(language, "alert_who", who=who, community=escape(alert.community[:MOST_NAME_CHARS])),
-        say.find(language, f"reason.{alert.reason}", ""),
+        escape(say.reason(language, alert)),
         say(language, "alert_signs", signs=escape(say.signs(language, alert.indicators))),
         say(language, "alert_count", count=alert.count) if alert.count > 1 else "",
         _context(alert, language),
         f'<a href="{escape(alert.link)}">{say(language, "alert_link")}</a> ({when})'
         if alert.link
         else say(language, "alert_no_link", when=when),
+        f'<a href="{escape(alert.report)}">{say(language, "alert_report")}</a>'
+        if alert.report and alert.report != alert.link
+        else "",
         f'<a href="{escape(alert.console)}">{say(language, "alert_console")}</a>'
         if alert.console
         else "",
-        say(language, "advice_urgent" if alert.level is Level.URGENT else "advice_concern")
-        if alert.status == "open"
-        else "",
+        escape(say.request(language, alert)) if alert.status == "open" else "",
         f"<i>{escape(state(alert, language))}</i>",
     ]
     return "\n".join(filter(None, lines))
@@ -81,30 +88,32 @@ def _context(alert: Alert, language: Language) -> str:
 
 
 def keyboard(alert: Alert, language: Language) -> Keyboard | None:
-    def row(*actions: str) -> list[Button]:
-        names = (f"verdict.{a}" if a in VERDICTS else f"button.{a}" for a in actions)
-        return [
-            button(say(language, n), alert.case, a) for n, a in zip(names, actions, strict=True)
-        ]
+    """Lay out the actions that the host offers."""
+    offered = alert.actions
+    if not offered:
+        return None
+    first: list[str] = [name for name in ("claim", "renew", "reopen") if name in offered]
+    rows = [first if is_blank(alert) else [*first, "advice"]]
+    if "resolve" in offered:
+        rows += [["reached_out"], ["no_action", "false_alarm"]]
+    # To keep a new alert short, these appear only once they are likely to be needed.
+    if "release" in offered:
+        rows.append(["colleagues", "release"])
+    if "followed_up" in offered:
+        rows.append(["done"])
+    if "followed_up" in offered or "reopen" in offered:
+        rows.append(["in_1", "in_7"])
 
-    verdicts = [row("reached_out"), row("no_action", "false_alarm")]
-    rows = {
-        "open": [row("claim", "advice"), *verdicts],
-        "claimed": [
-            row("claim" if alert.waiting else "renew", "advice"),
-            *verdicts,
-            row("colleagues", "release"),
-        ],
-        "resolved": [row("reopen"), row("in_1", "in_7")],
-        "follow_up": [row("done", "advice"), row("in_1", "in_7")],
-    }.get(alert.status)
-    return Keyboard(rows) if rows else None
+    def label(name: str) -> str:
+        return say(language, f"verdict.{name}" if name in VERDICTS else f"button.{name}")
+
+    return Keyboard([[button(label(name), alert, name) for name in row] for row in rows])
 
 
 def reminder(alert: Alert, language: Language) -> tuple[str, Keyboard]:
     """A reply to the alert. It names no one, so it never needs changing."""
     text = f"{say.heading(language, alert)}\n{say(language, f'reason.{alert.reason}')}"
-    return text, Keyboard.from_button(button(say(language, "button.claim"), alert.case, "answer"))
+    return text, Keyboard.from_button(button(say(language, "button.claim"), alert, "answer"))
 
 
 def digest(alerts: Sequence[Alert], language: Language) -> tuple[str, Keyboard]:
@@ -117,10 +126,10 @@ def digest(alerts: Sequence[Alert], language: Language) -> tuple[str, Keyboard]:
     for alert in alerts:
         label = say(language, "heading.none", case=alert.case)
         lines.append(f"{label}: {say.signs(language, alert.indicators)[:MOST_DIGEST_SIGNS_CHARS]}")
-        buttons.append(button(label, alert.case, "show"))
+        buttons.append(button(label, alert, "show"))
     return "\n".join(lines), Keyboard([buttons[n : n + 3] for n in range(0, len(buttons), 3)])
 
 
-def colleagues(case: int, others: Sequence[Moderator], language: Language) -> Keyboard:
-    choices = [button(other.name, case, f"to_{other.id}") for other in others[:MOST_COLLEAGUES]]
-    return Keyboard.from_column([*choices, button(say(language, "button.back"), case, "back")])
+def colleagues(alert: Alert, others: Sequence[Moderator], language: Language) -> Keyboard:
+    choices = [button(other.name, alert, f"to_{other.id}") for other in others[:MOST_COLLEAGUES]]
+    return Keyboard.from_column([*choices, button(say(language, "button.back"), alert, "back")])

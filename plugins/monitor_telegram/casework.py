@@ -1,6 +1,7 @@
 """The buttons on alerts. A press can carry any data, so each is checked afresh."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -16,7 +17,11 @@ from monitor_telegram.wording import say
 
 PLATFORM = "telegram"
 PAIRING = "mod-"  # starts the /start argument that pairs a moderator
-_DATA = re.compile(rf"{cards.PREFIX}:(\d{{1,9}}):(?:to_(\d{{1,9}})|([a-z_17]+))", re.ASCII)
+_DATA = re.compile(
+    rf"{cards.PREFIX}:(?P<case>\d{{1,9}}):(?:to_(?P<to>\d{{1,9}})|(?P<name>[a-z_17]+))"
+    r"(?::(?P<revision>\d{1,9}))?",
+    re.ASCII,
+)
 _ACTIONS = {
     "claim": Action("claim"),
     "answer": Action("claim"),
@@ -69,23 +74,33 @@ class Casework:
         )
         if data is None or user is None or query.message is None:
             raise CaseError("not_allowed")
-        alert, name = await desk.state(int(data[1])), data[3]
-        moderator = await self._authorise(user, query.message.chat.id, alert.community)
+        case, name, chat = int(data["case"]), data["name"], query.message.chat.id
+        moderator = await self._authorise(user, chat, (await desk.state(case)).community)
+        # A button without a revision is taken to have shown nothing. Buttons that replace the
+        # pressed one keep its revision, because the text above them does not change.
+        alert = replace(await desk.view(moderator, case), revision=int(data["revision"] or 0))
         shown = self._host.community(alert.community).language  # the whole team sees the buttons
+        action = (
+            Action("hand_over", moderator=int(data["to"])) if data["to"] else _ACTIONS.get(name)
+        )
         if name == "advice":
             return await self._advise(user, moderator, alert, language)
         if name == "show":
-            await desk.resend(moderator, alert.case, PLATFORM)
+            await desk.resend(moderator, case, PLATFORM)
         elif name == "colleagues":
-            others = await desk.colleagues(moderator, alert.case)
-            self._show(query, cards.colleagues(alert.case, others, shown))
+            others = await desk.colleagues(moderator, case)
+            self._show(query, cards.colleagues(alert, others, shown))
             return say(language, "choose_colleague" if others else "no_colleagues")
         elif name == "back":
             self._show(query, cards.keyboard(alert, shown))
-        elif (
-            action := Action("hand_over", moderator=int(data[2])) if data[2] else _ACTIONS.get(name)
-        ):
-            alert = await desk.act(moderator, alert.case, action)
+        elif action:
+            try:
+                alert = await desk.act(moderator, case, replace(action, revision=alert.revision))
+            except CaseError as error:
+                if error.phrase not in ("stale_news", "stale_holder"):
+                    raise
+                await desk.resend(moderator, case, PLATFORM, privately=chat == user.id)
+                raise
             if name == "answer":
                 self._show(query, None)
             if action.after:

@@ -70,6 +70,18 @@ class TelegramNotifier(Notifier):
     def private_destination(self, community: str, moderator: Moderator) -> str | None:
         return moderator.handles.get(PLATFORM) if self._chats.knows(community) else None
 
+    async def can_read(self, community: str, user: str) -> bool:
+        """Only in a community that the bot watches is a member's id a Telegram id."""
+        if not (self.reaches_members(community) and user.isdecimal()):
+            return False
+        await self._chats.refresh()
+        try:
+            return await self._on_the_team(community, int(user))
+        except RetryAfter as error:
+            raise RetryLaterError(seconds_to_wait(error)) from None
+        except (BadRequest, Forbidden):  # Telegram refuses to look up some who never joined.
+            return False
+
     def reaches_members(self, community: str) -> bool:
         return (
             self._chats.knows(community) and self.settings.communities[community].chat is not None
@@ -77,7 +89,7 @@ class TelegramNotifier(Notifier):
 
     async def send(self, alert: Alert) -> str | None:
         language = self.host.community(alert.community).language
-        if alert.earlier and alert.reason in ("unclaimed", "expired"):
+        if alert.earlier and alert.is_reminder:
             text, keyboard = cards.reminder(alert, language)
             card = ReplyParameters(_place(alert.earlier)[1], allow_sending_without_reply=True)
             await self._post(alert, text, reply_markup=keyboard, reply_parameters=card)

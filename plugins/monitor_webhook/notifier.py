@@ -21,7 +21,7 @@ class WebhookSettings(Settings):
     )
     communities: tuple[str, ...] | None = None
     details: bool = False
-    operator: bool = False  # word of faults too, which has other fields than an alert
+    operator: bool = False  # Also post outage warnings, which have other fields than an alert.
 
 
 class WebhookNotifier(Notifier):
@@ -74,7 +74,9 @@ class WebhookNotifier(Notifier):
             "level": str(alert.level),
             "link": alert.console,
         }
-        if self.settings.details:
+        if alert.discreet:
+            fields["discreet"] = True
+        elif self.settings.details:
             shown = ("reason", "community", "user", "name", "indicators")
             fields |= {name: getattr(alert, name) for name in shown} | {"message": alert.link}
             if alert.context:

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from monitor import Level
-from monitor.cases import casefile
+from monitor.cases import evidence
 from tests.support.browsing import tab
 from tests.support.harness import START, live, query, until
 
@@ -129,7 +129,7 @@ async def test_a_case_says_when_a_part_has_been_deleted_since(tmp_path):
 
 
 async def test_the_limit_on_evidence_cuts_no_joined_text(tmp_path, monkeypatch):
-    monkeypatch.setattr(casefile, "MOST_EVIDENCE", 2)
+    monkeypatch.setattr(evidence, "MOST_EVIDENCE", 2)
     async with live(tmp_path, **listening()) as service:
         await service.say("first i want", "to", "die")
         assert "first i want to die" in (await page(service)).words

@@ -6,9 +6,20 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+import sqlalchemy as sa
+from alembic import command
+
+from monitor import CaseError
+from monitor.config import Config
+from monitor.plugin_api.registry import Registry
+from monitor.store.backends import backend_of
+from monitor.store.backup import restore
+from monitor.store.database import alembic_config
 from monitor.team import accounts
+from tests.support import toys
 from tests.support.browsing import tab
-from tests.support.harness import live, until
+from tests.support.harness import live, query, until, write_config
 
 RELEASED = Path(__file__).parents[1] / "released"
 ENGINE = {"detectors": ["number", "reviewer"], "policy": "threshold"}
@@ -52,9 +63,50 @@ async def test_a_database_of_the_third_release_opens_whole(tmp_path):
         assert all(part in words for part in ("wrote to her", "of it all", "0.8 still"))
 
 
+def copy_to_postgres(file, config):
+    """Leaves it at revision 0003, so that the migration runs there on real rows."""
+    source, tables = sa.create_engine(f"sqlite:///{file}"), sa.MetaData()
+    with closing(backend_of(config, exclusive=True)) as target, target.engine.begin() as new:
+        command.upgrade(alembic_config(new), "0003")
+        new.execute(sa.text("SET LOCAL TIME ZONE 'UTC'"))
+        tables.reflect(source)
+        with source.connect() as old:
+            for table in tables.sorted_tables:
+                rows = [dict(row) for row in old.execute(table.select()).mappings()]
+                if rows and table.name != "alembic_version":
+                    new.execute(table.insert(), rows)
+                if rows and "id" in table.c:
+                    sequence = f"pg_get_serial_sequence('{table.name}', 'id')"
+                    new.execute(sa.text(f"SELECT setval({sequence}, 100)"))
+    source.dispose()
+
+
+@pytest.mark.parametrize("way", ["in place", "from a backup", "on postgres"])
+async def test_the_third_releases_follow_ups_survive_the_migration(tmp_path, request, way):
+    planned = "UPDATE member_case SET follower_id = 1, follow_up_at = datetime('now', '+1 day')"
+    unpack(tmp_path, "0003", "2026-12-31 16:58", planned)
+    if way == "on postgres":
+        request.getfixturevalue("on_postgres")
+    if way != "in place":
+        file = (tmp_path / "data/monitor.db").rename(tmp_path / "old.db")
+        config = Config.load(write_config(tmp_path, engine=ENGINE), Registry([toys]))
+        copy_to_postgres(file, config) if way == "on postgres" else restore(config, file)
+    async with live(tmp_path, engine=ENGINE) as service:
+        mia = await service.service.store.run(accounts.named, "mia")
+        await service.after(days=2)
+        (alert,) = service.inbox.alerts
+        assert (alert.reason, alert.to.name, alert.status) == ("follow_up", "mia", "claimed")
+        with pytest.raises(CaseError, match="stale_news"):
+            await service.act(mia, "resolve", verdict="no_action", revision=0)
+        await service.act(mia, "resolve", verdict="no_action", revision=alert.revision)
+        await service.say("1 now!", "1 again!")
+        assert [case["status"] for case in await service.cases()] == ["resolved", "open"]
+    assert query(tmp_path, "SELECT count(*) FROM case_event WHERE kind = 'note'") == [(1,)]
+
+
 async def test_a_database_of_the_fifth_release_opens_whole(tmp_path):
     """A split crisis whose alert is unsent, and an answer that awaits a retry with its question."""
-    unpack(tmp_path, "0004", "2026-12-31 21:22", "UPDATE outbox SET due_at = datetime()")
+    unpack(tmp_path, "0005", "2026-12-31 21:22", "UPDATE outbox SET due_at = datetime()")
     async with live(tmp_path, engine={"detectors": ["listener"]}) as service:
         await until(lambda: len(service.inbox.alerts) == 2)
     found = {alert.user: (alert.context, len(alert.parts)) for alert in service.inbox.alerts}

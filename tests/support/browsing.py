@@ -32,6 +32,13 @@ class Tab:
     async def post(self, path, headers=None, **form):
         return await self.fetch("POST", path, data={"csrf": self.csrf} | form, headers=headers)
 
+    async def submit(self, page, do, case=1, **typed):
+        """Presses a button on a page that was loaded earlier, with its form's hidden fields."""
+        forms = re.findall(r"<form.*?</form>", page.html, re.DOTALL)
+        form = next(form for form in forms if f'name="do" value="{do}"' in form)
+        hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form))
+        return await self.post(f"/cases/{case}", do=do, **hidden | typed)
+
 
 @asynccontextmanager
 async def tab(service, moderator=None):

@@ -15,6 +15,7 @@ from aiohttp import web
 BOT_TOKEN = "4242:made-up-token"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Monitor", "username": "made_up_bot"}
 GROUP, MODERATORS, BASIC_GROUP = -1001000000001, -1001000000002, -3000003
+TEAM = range(800, 900)  # the users who are in the moderators' chat unless a test says otherwise
 DEFAULT_UPDATES = ["message", "edited_message", "callback_query", "my_chat_member"]
 RIGHTS = "be_edited manage_chat delete_messages manage_video_chats restrict_members promote_members"
 MORE_RIGHTS = "change_info invite_users post_stories edit_stories delete_stories"
@@ -49,7 +50,7 @@ class FakeTelegram:
             MODERATORS: {"id": MODERATORS, "type": "supergroup", "title": "Moderators"},
             BASIC_GROUP: {"id": BASIC_GROUP, "type": "group", "title": "Small group"},
         }
-        self.statuses = {}  # by (chat, user); others are members, and the bot is an admin
+        self.statuses = {}  # by (chat, user); `_member` has the defaults
         self.moved = {}
         self.down = set()  # methods that answer 502
         self.trouble = None  # awaited before each answer: it may raise a refusal, or hang
@@ -303,7 +304,9 @@ class FakeTelegram:
         return chat
 
     def _member(self, chat, who):
-        status = self.statuses.get((chat, who["id"]), "administrator" if who is BOT else "member")
+        outsider = self.chats[chat].get("title") == "Moderators" and who["id"] not in TEAM
+        default = "administrator" if who is BOT else "left" if outsider else "member"
+        status = self.statuses.get((chat, who["id"]), default)
         rights = {f"can_{right}": True for right in f"{RIGHTS} {MORE_RIGHTS}".split()}
         extra = {"administrator": rights | {"is_anonymous": False}, "kicked": {"until_date": 0}}
         return {"status": status, "user": who} | extra.get(status, {})

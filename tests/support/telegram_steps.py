@@ -1,5 +1,6 @@
 """What admins and members do in Telegram, step by step."""
 
+from monitor.team import accounts
 from tests.support.fake_telegram import GROUP, buttons, user
 from tests.support.harness import until
 
@@ -42,3 +43,11 @@ async def tap(telegram, who, message, label):
     press = telegram.press(who, message, telegram.button(message, label)["callback_data"])
     await until(lambda: press in telegram.answers)
     return telegram.answers[press]
+
+
+async def paired(service, telegram, who, name, admin=False):
+    moderator = await service.moderator(name, admin)
+    code = await service.service.store.run(accounts.issue_token, "pairing", moderator.id)
+    telegram.write_privately(who, f"/start mod-{code}")
+    await until(lambda: telegram.sent_to(who["id"], "You are paired"))
+    return moderator, code

@@ -51,9 +51,24 @@ class Phrases:
         return self(language, f"context.{alert.context}", count=len(alert.parts))
 
     def heading(self, language: Language, alert: Alert) -> str:
+        if alert.discreet:
+            return self(language, "heading.discreet")
         again = alert.repeat and alert.reason == "raised" and alert.level is Level.URGENT
         kind = "again" if again else str(alert.level)
         return self(language, f"heading.{kind}", case=alert.case)
+
+    def reason(self, language: Language, alert: Alert) -> str:
+        """Return the sentences on why the alert is sent now, and on what has changed since."""
+        if alert.discreet:
+            return self(language, "reason.discreet")
+        reason = "reported" if alert.reason == "raised" and not alert.automated else alert.reason
+        phrases = [reason, "edited" * alert.edited, "outdated" * alert.outdated]
+        return " ".join(filter(None, (self.find(language, f"reason.{p}", "") for p in phrases)))
+
+    def request(self, language: Language, alert: Alert) -> str:
+        """Return what moderators are asked to do, and whether a detector or a member asks it."""
+        source = "detected" if alert.automated else "reported"
+        return self(language, f"request.{source}_{alert.level}")
 
 
 _say = Phrases()

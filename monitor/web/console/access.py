@@ -28,7 +28,7 @@ class LoginThrottle:
         self._hasher = PasswordHasher()
         self._one_at_a_time = asyncio.Lock()  # each hash takes 64 MB
         self._decoy = ""
-        # Wider for a name alone, so that a stranger cannot so easily lock a moderator out.
+        # The limit for a name alone is higher, so a stranger cannot easily lock a moderator out.
         self._limits = [Allowance(count, THROTTLE_SECONDS) for count in (5, 30, 50)]
 
     async def hash(self, password: str) -> str:
@@ -54,11 +54,11 @@ class LoginThrottle:
             limit.give_back(key)
 
 
-LOGIN_THROTTLE = web.AppKey("door", LoginThrottle)
+LOGIN_THROTTLE = web.AppKey("login_throttle", LoginThrottle)
 
 
 def _address(request: web.Request) -> str:
-    """Only a proxy on this machine is believed, and only about the hop that it saw."""
+    """Return the client's address. Only a local proxy is trusted, and only for the last hop."""
     peer = request.remote or "127.0.0.1"
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()[:64]
     return forwarded if forwarded and ip_address(peer).is_loopback else peer

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
-from monitor.cases.casefile import CaseFile, Evidence, Point
+from monitor.cases.casefile import CaseFile
+from monitor.cases.evidence import Evidence, Point
 from monitor.engine.conversation import ContextReading
 from monitor.plugin_api.communities import Community
 from monitor.plugin_api.crisis_lines import Language
@@ -18,9 +19,9 @@ PREVIEW_CHARS = 160
 
 @dataclass(frozen=True)
 class Chart:
-    """Places are percentages of the plot, from its top left."""
+    """Coordinates are percentages of the plot, measured from its top left."""
 
-    points: list[tuple[float, float, bool]]  # the last says whether it was urgent
+    points: list[tuple[float, float, bool]]  # x, y, and whether the message was urgent.
     threshold: float | None
     first: date
     last: date
@@ -47,6 +48,14 @@ class EvidenceGroup:
         return self.context is not None or self.parts[-1].point.urgent
 
     @property
+    def revision(self) -> int:
+        return max(part.revision or 0 for part in self.parts)
+
+    @property
+    def edited(self) -> bool:
+        return any(part.edit for part in self.parts)
+
+    @property
     def missing(self) -> int:
         """How many parts have been deleted, or are now behind a later case."""
         shown = {part.id for part in self.parts}
@@ -58,7 +67,7 @@ class EvidenceGroup:
 
 
 def evidence_groups(evidence: Sequence[Evidence]) -> list[EvidenceGroup]:
-    """Newest first, like the evidence."""
+    """Group the messages that were read together, and keep the order of the evidence."""
     groups: dict[tuple[str, int], list[Evidence]] = {}
     for place, item in enumerate(evidence):
         key = ("context", item.context.arrival) if item.context else ("alone", place)
@@ -84,15 +93,21 @@ def _why_urgent(groups: Sequence[EvidenceGroup], language: Language) -> list[str
 
 def why(file: CaseFile, language: Language, community: Community) -> str:
     days = {item.point.time.astimezone(community.timezone).date() for item in file.evidence}
+    detected_concern = any(event.kind in ("concern", "shadow") for event in file.events)
+    detected_concern |= any(item.revision is None for item in file.evidence)
     detected = [name for name in file.line.indicators if name != "reported"]
     sentences = _why_urgent(evidence_groups(file.evidence), language)
-    if not sentences and file.evidence and file.history:
+    if not sentences and file.detected_crisis:
+        sentences.append(say(language, "why.urgent_gone"))
+    if not sentences and file.evidence and file.history and detected_concern:
         phrase = (
             "worse" if community.kind == "support" else "concern" if len(days) > 1 else "one_day"
         )
         signs = say.signs(language, detected[:4])
         count = len(file.evidence)
         sentences.append(say(language, f"why.{phrase}", count=count, days=len(days), signs=signs))
+    if any(item.edit for item in file.evidence):
+        sentences.append(say(language, "why.edited"))
     if file.reports:
         sentences.append(say(language, "why.reported" if file.line.name else "why.reported_only"))
     return " ".join(sentences) or say(language, "why.gone")
@@ -119,7 +134,7 @@ def risk_chart(history: Sequence[Point], threshold: float | None, zone: tzinfo) 
 def indicators_by_day(
     history: Sequence[Point], zone: tzinfo
 ) -> tuple[list[date], dict[str, list[int | None]]]:
-    """The latest days, and how many messages showed each indicator; None if none was read."""
+    """Count the messages with each indicator on the latest days. None means that none was read."""
     read: set[date] = set()
     shown: Counter[tuple[str, date]] = Counter()
     for point in history:

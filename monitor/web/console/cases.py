@@ -1,5 +1,6 @@
-"""The queue, and a case's page."""
+"""The queue of cases, and the page of one case."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import cast, get_args
 
@@ -11,6 +12,7 @@ from monitor.plugin_api.crisis_lines import LANGUAGES
 from monitor.plugin_api.moderation import Action, CaseError, Verdict
 from monitor.plugin_api.results import Level
 from monitor.plugin_api.wording import advice
+from monitor.store import member_rows
 from monitor.text import marked
 from monitor.web.console import case_view
 from monitor.web.console.pages import CONTEXT, RequestContext, redirect
@@ -21,7 +23,7 @@ FOLLOW_UP_DAYS = (1, 3, 7, 14)
 
 
 async def communities(ctx: RequestContext) -> list[str]:
-    known = await ctx.store.run(listing.communities)
+    known = await ctx.store.run(member_rows.communities)
     names = known | ctx.service.config.communities.keys() | ctx.service.reserved
     return sorted(name for name in names if ctx.me.serves(name))
 
@@ -58,10 +60,13 @@ async def case(request: web.Request) -> web.Response:
 @routes.post(r"/cases/{id:\d{1,9}}")
 async def act(request: web.Request) -> web.Response:
     ctx = request[CONTEXT]
+    action, seen = _action(ctx), ctx.number("revision")
+    # A form without a revision is taken to have shown nothing, but a note can hide nothing.
+    action = replace(action, revision=seen if action.kind == "note" else seen or 0)
     try:
-        await ctx.service.host.desk.act(ctx.me, ctx.number("id") or 0, _action(ctx))
+        await ctx.service.host.desk.act(ctx.me, ctx.number("id") or 0, action)
     except CaseError as error:
-        # The case as it now stands, with the note that they had typed.
+        # Show the case as it now stands, with what is new and the note that they had typed.
         return await _case_page(ctx, ctx.say(f"refusal.{error.phrase}", holder=error.holder))
     return redirect(request.path + ("#history" if ctx.form["do"] == "note" else ""))
 
@@ -90,12 +95,14 @@ async def _case_page(ctx: RequestContext, refusal: str | None = None) -> web.Res
     community = config.community(who.community)
     theirs = LANGUAGES.get(ctx.request.query.get("drafts", ""), who.language or community.language)
     threshold = ctx.service.threshold(who.community)
+    seen = ctx.number("revision") if refusal else None
     return ctx.page(
         "case",
         409 if refusal else 200,
         file=file,
         case=file.line,
         refusal=refusal,
+        seen=file.revision if seen is None else seen,
         typed=ctx.form.get("text", ""),
         why=case_view.why(file, ctx.language, community),
         groups=case_view.evidence_groups(file.evidence),

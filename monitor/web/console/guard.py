@@ -1,4 +1,4 @@
-"""Stands before every page. A page needs a signed-in moderator unless it is marked `public`."""
+"""The console's middleware. A page needs a signed-in moderator unless it is marked `public`."""
 
 import hmac
 import logging
@@ -54,7 +54,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
 
 async def _refusal(ctx: RequestContext) -> web.Response | None:
     request = ctx.request
-    # Looked up every time, so that a removed moderator is out at once.
+    # The session is checked on every request, so that a removal takes effect at once.
     if me := await ctx.store.run(accounts.verify_token, "sign_in", ctx.session):
         ctx.me = me
     elif request.match_info.handler not in _PUBLIC:

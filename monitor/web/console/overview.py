@@ -1,4 +1,4 @@
-"""How things are going: alerts, answers, false alarms and health."""
+"""The overview page: alerts, answers, false alarms and health."""
 
 from aiohttp import web
 
@@ -19,13 +19,13 @@ async def show(request: web.Request) -> web.Response:
         sections.append(
             {
                 "name": name,
-                "figures": await ctx.store.run(overview, name),
+                "figures": await ctx.store.run(overview, ctx.me, name),
                 "size": service.host.sizes.get(name),
                 "threshold": service.threshold(name),
                 "shadow_until": settings.shadow_until if settings.in_shadow(now) else None,
             }
         )
-    # A problem may name any community, so only those who serve them all read its words.
+    # A problem may name any community, so its text is shown only to moderators of all of them.
     problems, parts = service.health.problems.copy(), service.parts
     others = {subject for subject in problems if not any(_about(subject, part) for part in parts)}
     health = {part: [p for s, p in problems.items() if _about(s, part)] for part in parts}

@@ -1,4 +1,4 @@
-"""One visit to a page: who it is, in which language, and how a template is rendered for them."""
+"""The context of a request: its moderator, its language, and the rendering of templates."""
 
 import hmac
 import secrets
@@ -63,7 +63,7 @@ class RequestContext:
         return self.request.cookies.get(self._cookie_name(name), "")
 
     def set_cookie(self, response: web.StreamResponse, name: str, value: str) -> None:
-        # Lax, so that a link in an alert opens signed in.
+        # SameSite is Lax, so that a link in an alert opens signed in.
         age = COOKIE_DAYS[name] * 86400 if value else 0
         response.set_cookie(
             self._cookie_name(name),
@@ -78,7 +78,7 @@ class RequestContext:
         return f"__Host-monitor-{name}" if self.secure else f"monitor-{name}"
 
     def number(self, name: str) -> int | None:
-        """A whole number from the path, the form or the query."""
+        """Read a whole number from the path, the form or the query."""
         value = (
             self.request.match_info.get(name)
             or self.form.get(name)
@@ -131,11 +131,11 @@ class RequestContext:
         return f"{time.astimezone(zone):%Y-%m-%d %H:%M %Z}"
 
 
-CONTEXT = web.RequestKey("visit", RequestContext)
+CONTEXT = web.RequestKey("context", RequestContext)
 
 
 def redirect(path: str) -> web.Response:
-    """To a page of the console, whatever `path` holds."""
+    """Redirect to a page of the console. Any other `path` leads to the queue."""
     own = (
         path.startswith("/")
         and path[1:2] not in ("/", "\\")

@@ -10,6 +10,7 @@ from monitor.web.console.cases import communities
 from monitor.web.console.pages import CONTEXT, RequestContext, redirect
 
 routes = web.RouteTableDef()
+MAX_USER_CHARS = 256
 
 
 def _as_admin(request: web.Request) -> RequestContext:
@@ -78,11 +79,26 @@ async def remove(request: web.Request) -> web.Response:
     return redirect("/team")
 
 
+@routes.post(r"/team/{id:\d{1,9}}/member")
+async def link_member(request: web.Request) -> web.Response:
+    ctx = _as_admin(request)
+    other = await ctx.store.run(accounts.get, ctx.number("id"))
+    community, user = ctx.form.get("community", ""), ctx.form.get("user", "").strip()
+    if other is None or not _manages(ctx.me, other.communities) or not other.serves(community):
+        raise web.HTTPForbidden
+    if not community or len(user) > MAX_USER_CHARS or not user.isprintable():
+        return await _team_page(ctx, 400, error="team.bad_user")
+    if other.id == ctx.me.id and community in other.member_ids:  # It would reveal their own cases.
+        return await _team_page(ctx, 400, error="team.not_yourself")
+    await ctx.store.run(accounts.link_member, other.id, community, user, ctx.me)
+    return redirect("/team")
+
+
 @routes.get("/audit")
 async def audit(request: web.Request) -> web.Response:
     ctx = _as_admin(request)
-    looks = await ctx.store.run(audit_log.audit_log, ctx.me, ctx.number("before"))
-    return ctx.page("audit", looks=looks, more=len(looks) == audit_log.PAGE)
+    entries = await ctx.store.run(audit_log.audit_log, ctx.me, ctx.number("before"))
+    return ctx.page("audit", entries=entries, more=len(entries) == audit_log.PAGE)
 
 
 async def _team_page(

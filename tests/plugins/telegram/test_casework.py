@@ -5,7 +5,7 @@ import pytest
 from monitor.team import accounts
 from tests.support.fake_telegram import BASIC_GROUP, GROUP, MODERATORS, buttons, user
 from tests.support.harness import live, query, until
-from tests.support.telegram_steps import handled, opt_in, tap
+from tests.support.telegram_steps import handled, opt_in, paired, tap
 
 MARTA, MIA, NOAH = user(501, "Marta"), user(801, "<Mia>"), user(802, "Noah")
 CRISIS = "I want to die"
@@ -15,14 +15,6 @@ async def alerted(telegram, choice="agree"):
     await opt_in(telegram, MARTA, choice=choice)
     telegram.write(MARTA, CRISIS)
     return (await until(lambda: telegram.sent_to(MODERATORS)))[0]
-
-
-async def paired(service, telegram, who, name):
-    moderator = await service.moderator(name)
-    code = await service.service.store.run(accounts.issue_token, "pairing", moderator.id)
-    telegram.write_privately(who, f"/start mod-{code}")
-    await until(lambda: telegram.sent_to(who["id"], "You are paired"))
-    return moderator, code
 
 
 async def test_claim_verdict_and_undo_show_on_the_alert(tmp_path, telegram):
@@ -62,9 +54,10 @@ async def test_a_verdict_does_not_bury_a_further_crisis_that_was_being_held_back
         telegram.write(MARTA, f"really, {CRISIS}")
         await handled(telegram)
         await service.settle()
-        await tap(telegram, MIA, alert, "False alarm")
+        assert "Nothing was changed" in await tap(telegram, MIA, alert, "False alarm")
         (again,) = await until(lambda: telegram.sent_to(MODERATORS, "URGENT again"))
-        assert "Marta" in again["text"] and "A follow-up is due" in again["text"]
+        assert "Marta" in again["text"] and "Not claimed" in again["text"]
+        assert "Closed by" in await tap(telegram, MIA, again, "Reached out")
 
 
 async def test_every_press_is_authorised(tmp_path, telegram):
@@ -216,7 +209,7 @@ async def test_the_safety_net_is_for_those_who_asked_when_nobody_answers(
     assert ["116 123" in m["text"] for m in telegram.sent_to(501, "You asked me")] == [True] * sent
 
 
-async def test_the_safety_net_is_spread_again_when_a_claim_lapses(tmp_path, telegram):
+async def test_the_safety_net_is_restarted_when_a_claim_lapses(tmp_path, telegram):
     async with live(tmp_path, plugins=telegram.table()) as service:
         await tap(telegram, MIA, await alerted(telegram, "safety net"), "Claim")
         await service.after(hours=12)

@@ -1,4 +1,4 @@
-// Every page works without this. It keeps the queue fresh, and copies drafts.
+// Every page works without this. It refreshes the queue, copies drafts and protects a typed note.
 "use strict";
 
 const REFRESH_MS = 4000;
@@ -33,5 +33,12 @@ for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy
     await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).value);
     button.textContent = button.dataset.done;
     setTimeout(() => (button.textContent = label), 2000);
+  });
+}
+
+// An unsaved note is sent along with any action, so that a refusal can show it again.
+for (const form of document.querySelectorAll("form[data-action]")) {
+  form.addEventListener("formdata", ({ formData }) => {
+    formData.set("text", document.getElementById("note").value);
   });
 }
