@@ -36,7 +36,7 @@ _STORED_FIELDS = (
 
 @dataclass(frozen=True)
 class AlertBatch:
-    """What one call to a notifier delivers."""
+    """The alerts that one call to a notifier delivers."""
 
     kind: str
     alerts: dict[int, Alert]  # By the id of the outbox row.

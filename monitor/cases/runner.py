@@ -5,8 +5,9 @@ This is the only module that writes a case's row. Everything happens in the call
 
 import logging
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from datetime import datetime
+from typing import Any
 
 from sqlmodel import func, select
 
@@ -79,12 +80,13 @@ def follow_ups(case: Case) -> tuple[FollowUp, ...]:
 def _load(tx: Transaction, case: Case, alerting: Alerting) -> CaseState:
     who, details = case_rows.who(tx, case), case_rows.details(tx, case)
     has_notifier = bool(alerting.destinations(who.community))
+    values: dict[str, Any] = {name: getattr(case, name) for name in _COLUMNS}
+    values |= asdict(details) | {"reports": tuple(details.reports)}
     return CaseState(
         Rules(alerting.community(who.community), alerting.burst, who.safety_net, has_notifier),
         follow_ups=follow_ups(case),
         indicators=case_rows.indicators(tx, case),
-        **{name: getattr(details, name) for name in _DETAILS} | {"reports": (*details.reports,)},
-        **{name: getattr(case, name) for name in _COLUMNS},
+        **values,
     )
 
 

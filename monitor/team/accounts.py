@@ -74,7 +74,7 @@ def appoint(
     communities: Sequence[str] | None,
     by: Moderator | None = None,
 ) -> Moderator:
-    """Make an account, or change one's role and communities."""
+    """Create an account, or change one's role and communities."""
     name = name.strip()
     if not (0 < len(name) <= MAX_NAME_CHARS and name.isprintable()):
         raise InputError(f"a moderator's name has 1 to {MAX_NAME_CHARS} printable characters")

@@ -60,7 +60,7 @@ async def test_undoing_a_verdict_brings_back_the_case_and_its_evidence(tmp_path)
             await service.act(ana, "reopen")
 
 
-async def test_a_handed_over_case_climbs_until_the_other_answers(tmp_path):
+async def test_a_handed_over_case_escalates_until_the_other_answers(tmp_path):
     async with live(tmp_path, engine=ENGINE) as service:
         ana, ben = await service.moderator("ana"), await service.moderator("ben")
         await service.say("1 now!")

@@ -69,7 +69,7 @@ async def test_it_starts_with_whoever_last_reached_out_if_they_are_on_duty(tmp_p
         assert taken(service.inbox) == first
 
 
-async def test_a_further_crisis_alerts_the_holder_and_climbs_again(tmp_path):
+async def test_a_further_crisis_alerts_the_holder_and_escalates_again(tmp_path):
     club = {"chain": [{"moderator": "ben"}]}
     async with live(tmp_path, engine=ENGINE, communities={"club": club}) as service:
         ana, ben = await service.moderator("ana"), await service.moderator("ben")
@@ -84,7 +84,7 @@ async def test_a_further_crisis_alerts_the_holder_and_climbs_again(tmp_path):
         assert (await service.act(ben, "claim")).holder == "ben"
 
 
-async def test_more_urgent_messages_do_not_put_the_climb_off(tmp_path):
+async def test_more_urgent_messages_do_not_postpone_escalation(tmp_path):
     club = {"chain": [{"moderator": "ben"}]}
     async with live(tmp_path, engine=ENGINE, communities={"club": club}) as service:
         await service.moderator("ben")

@@ -14,7 +14,7 @@ from monitor import InputError
 from monitor.plugin_api.registry import Registry
 from monitor.store.database import migrate
 from monitor.web.server import serve
-from tests.cases import test_actions, test_cases
+from tests.cases import test_actions, test_cases, test_confidential, test_evidence
 from tests.scoring import test_conversations, test_replies
 from tests.service import test_watchdog
 from tests.store import test_store
@@ -34,6 +34,8 @@ test_edits = test_store.test_a_message_and_its_edits_may_come_in_one_batch
 test_joined = test_conversations.test_the_last_part_alerts_once_and_the_case_shows_every_part
 test_late = test_conversations.test_a_late_arrival_or_an_edit_can_complete_a_thought
 test_question = test_replies.test_a_waiting_answer_keeps_its_question_through_an_edit
+test_edited = test_evidence.test_a_closed_case_keeps_an_edited_message_without_its_new_text
+test_linked = test_confidential.test_an_admin_links_a_moderator_to_a_member_of_an_api_community
 test_overview = test_pages.test_the_overview_measures_answers_and_suggests_a_threshold
 test_turns = test_watchdog.test_a_flood_does_not_go_before_anothers_crisis
 test_limits = test_watchdog.test_past_its_limits_the_api_asks_for_a_pause_and_stores_nothing
@@ -43,20 +45,6 @@ def test_the_migrations_build_exactly_the_tables():
     with create_engine(postgres.current.replace("://", "+psycopg://")).begin() as connection:
         migrate(connection)
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
-
-
-async def test_a_database_at_revision_0003_keeps_its_messages(tmp_path):
-    async with live(tmp_path) as service:
-        await service.say("I want to die", "I want")
-    for change in (
-        "ALTER TABLE message DROP COLUMN context, DROP COLUMN question_id",
-        "UPDATE alembic_version SET version_num = '0003'",
-    ):
-        postgres.query(postgres.current, change)
-    async with live(tmp_path) as service:
-        await service.say("to die")
-        case = await service.call("GET", "cases/1")
-    assert len(case["messages"]) == 3 and len(case["contexts"]) == 1
 
 
 async def test_a_standby_takes_over_and_the_one_it_replaced_writes_no_more(

@@ -82,7 +82,7 @@ def copy_to_postgres(file, config):
 
 
 @pytest.mark.parametrize("way", ["in place", "from a backup", "on postgres"])
-async def test_the_third_releases_follow_ups_survive_the_migration(tmp_path, request, way):
+async def test_the_third_releases_case_and_follow_up_survive_the_migration(tmp_path, request, way):
     planned = "UPDATE member_case SET follower_id = 1, follow_up_at = datetime('now', '+1 day')"
     unpack(tmp_path, "0003", "2026-12-31 16:58", planned)
     if way == "on postgres":
@@ -93,6 +93,9 @@ async def test_the_third_releases_follow_ups_survive_the_migration(tmp_path, req
         copy_to_postgres(file, config) if way == "on postgres" else restore(config, file)
     async with live(tmp_path, engine=ENGINE) as service:
         mia = await service.service.store.run(accounts.named, "mia")
+        async with tab(service, mia) as browser:
+            words = (await browser.get("/cases/1")).words
+        assert "of it all" in words and "Follow-up for mia: planned" in words
         await service.after(days=2)
         (alert,) = service.inbox.alerts
         assert (alert.reason, alert.to.name, alert.status) == ("follow_up", "mia", "claimed")

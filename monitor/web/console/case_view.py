@@ -93,13 +93,11 @@ def _why_urgent(groups: Sequence[EvidenceGroup], language: Language) -> list[str
 
 def why(file: CaseFile, language: Language, community: Community) -> str:
     days = {item.point.time.astimezone(community.timezone).date() for item in file.evidence}
-    detected_concern = any(event.kind in ("concern", "shadow") for event in file.events)
-    detected_concern |= any(item.revision is None for item in file.evidence)
     detected = [name for name in file.line.indicators if name != "reported"]
     sentences = _why_urgent(evidence_groups(file.evidence), language)
     if not sentences and file.detected_crisis:
         sentences.append(say(language, "why.urgent_gone"))
-    if not sentences and file.evidence and file.history and detected_concern:
+    if not sentences and file.evidence and file.history:
         phrase = (
             "worse" if community.kind == "support" else "concern" if len(days) > 1 else "one_day"
         )

@@ -58,11 +58,18 @@ async def test_a_moderator_signs_in_claims_and_resolves_and_markup_stays_text(tm
         await page.get_by_role("button", name="Add note").click()
         assert await page.locator(".events blockquote").inner_text() == MARKUP
         await is_sound()
+        await service.say("really, I want to die", name=MARKUP)
+        await page.get_by_label("A note for the team").fill(f"unsaved {MARKUP}")
+        await page.get_by_role("button", name="Reached out").click()
+        await page.get_by_text("New since you opened this page").wait_for()
+        await expect(page.get_by_label("A note for the team")).to_have_value(f"unsaved {MARKUP}")
+        await is_sound()
         await page.get_by_role("button", name="Reached out").click()
         await page.get_by_role("button", name="Undo verdict").wait_for()
         assert (await service.call("GET", "cases/1"))["verdict"] == "reached_out"
         for path in ("/overview", "/team", "/audit", "/account", "/?view=resolved"):
             await page.goto(path)
             await is_sound()
+        complaints = [one for one in complaints if "409" not in str(one)]  # the refused verdict
         assert complaints == []  # a breach of the content policy would be among them
         assert all(url.startswith(service.address) for url in asked)
