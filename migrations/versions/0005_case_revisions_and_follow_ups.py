@@ -10,6 +10,7 @@ revision = "0005"
 down_revision = "0004"
 
 URGENT = 2
+SETTLED = "settled "
 
 
 def upgrade() -> None:
@@ -18,6 +19,7 @@ def upgrade() -> None:
     _move_follow_ups()
     _link_evidence()
     _index_members_by_community()
+    _add_settled_flag_to_reviews()
     # The service then finds the cases of members who are also moderators.
     op.execute("UPDATE account SET changed = true")
 
@@ -114,9 +116,32 @@ def _index_members_by_community() -> None:
     lacking = sa.text("SELECT id, key, identity FROM member WHERE community IS NULL")
     if not (members := connection.execute(lacking).all()):
         return
-    wrapped = connection.scalar(sa.text("SELECT wrapped FROM keyring"))
-    keys = Keys(context.config.attributes["master"], bytes(wrapped))
+    keys = _keys()
     fill = sa.text("UPDATE member SET community = :community WHERE id = :id")
     for number, key, identity in members:
         name = keys.open(bytes(identity), bytes(key))[0]
         connection.execute(fill, {"community": keys.community(name), "id": number})
+
+
+def _add_settled_flag_to_reviews() -> None:
+    """Convert a member's last review from `[key, reviews]` to `[key, reviews, settled]`.
+
+    The old format marked a settled review with a prefix on its key.
+    """
+    connection = op.get_bind()
+    reviewed = sa.text("SELECT id, key, review FROM member WHERE review IS NOT NULL")
+    if not (members := connection.execute(reviewed).all()):
+        return
+    keys = _keys()
+    save = sa.text("UPDATE member SET review = :review WHERE id = :id")
+    for number, key, sealed in members:
+        review = keys.open(bytes(sealed), bytes(key))
+        if len(review) == 2:
+            old, reviews = review
+            converted = [old.removeprefix(SETTLED), reviews, old.startswith(SETTLED)]
+            connection.execute(save, {"review": keys.seal(converted, bytes(key)), "id": number})
+
+
+def _keys() -> Keys:
+    wrapped = op.get_bind().scalar(sa.text("SELECT wrapped FROM keyring"))
+    return Keys(context.config.attributes["master"], bytes(wrapped))

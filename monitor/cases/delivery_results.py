@@ -8,8 +8,9 @@ from monitor.alerts import outbox
 from monitor.alerts.routes import Alerting, Routes
 from monitor.cases import runner
 from monitor.cases.state import CrisisLinesSent, Delivered, MemberIsModerator, ModeratorUnreachable
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Case, OutboxEntry
+from monitor.team import permissions
 
 
 def delivered(tx: Transaction, batch: outbox.AlertBatch, alerting: Alerting) -> None:
@@ -36,12 +37,25 @@ def unreachable(tx: Transaction, batch: outbox.AlertBatch, alerting: Alerting) -
 
 
 def readable_by_member(tx: Transaction, case_ids: Collection[int], alerting: Alerting) -> None:
-    """Make the cases confidential, and reroute the unsent alerts that their members could read."""
+    """Reroute the unsent alerts that must be withheld, and make their cases confidential.
+
+    An alert is also withheld from a moderator who has lost access since it was queued. That says
+    nothing about the member, so it does not make the case confidential.
+    """
     for case in tx.session.exec(select(Case).where(col(Case.id).in_(case_ids))).all():
-        runner.apply(tx, case, MemberIsModerator(), alerting)
+        if permissions.is_confidential(tx, case) or not _recipient_lost_access(tx, case):
+            runner.apply(tx, case, MemberIsModerator(), alerting)
         outbox.reroute(tx, case, Routes(tx, case, alerting))
 
 
+def _recipient_lost_access(tx: Transaction, case: Case) -> bool:
+    recipients = select(OutboxEntry.account_id).where(
+        OutboxEntry.case_id == case.id, col(OutboxEntry.account_id).is_not(None)
+    )
+    return any(permissions.must_withhold(tx, case, n) for n in tx.session.exec(recipients).all())
+
+
+@read_only
 def any_confidential_unreached(tx: Transaction) -> bool:
     """Return whether a confidential case waits, with no alert delivered or on its way."""
     on_its_way = exists().where(

@@ -8,11 +8,11 @@ from monitor.alerts import content, outbox
 from monitor.alerts.routes import Alerting, Routes
 from monitor.cases import actions, summaries
 from monitor.config import Config
-from monitor.plugin_api.crisis_lines import Language
+from monitor.plugin_api.languages import Language
 from monitor.plugin_api.moderation import Action, Advice, Alert, CaseError, Moderator
 from monitor.plugin_api.wording import advice
 from monitor.store import case_rows
-from monitor.store.database import Store, Transaction
+from monitor.store.database import Store, Transaction, read_only
 from monitor.store.tables import Case
 from monitor.team import accounts, audit, permissions
 
@@ -35,6 +35,7 @@ class ServiceDesk:
         return await self._store.run(accounts.pair, code, platform, user)
 
     async def state(self, case: int) -> Alert:
+        @read_only
         def read(tx: Transaction) -> Alert:
             if (found := tx.session.get(Case, case)) is None:
                 raise CaseError("no_such_case")
@@ -43,9 +44,11 @@ class ServiceDesk:
         return await self._store.run(read)
 
     async def view(self, moderator: Moderator, case: int) -> Alert:
-        return await self._store.run(
-            lambda tx: content.as_alert(tx, permissions.permitted(tx, moderator, case))
-        )
+        @read_only
+        def read(tx: Transaction) -> Alert:
+            return content.as_alert(tx, permissions.permitted(tx, moderator, case))
+
+        return await self._store.run(read)
 
     async def act_for_api(self, case: int, action: Action) -> dict[str, Any] | None:
         summary = await self._store.run(summaries.act, case, action, self._alerting)
@@ -58,16 +61,17 @@ class ServiceDesk:
         return alert
 
     async def advice(self, moderator: Moderator, case: int, language: Language) -> Advice:
-        def read(tx: Transaction) -> Advice:
+        def advise(tx: Transaction) -> Advice:
             found = permissions.permitted(tx, moderator, case)
             audit.record_view(tx, moderator, "asked_advice", found)
             who = case_rows.who(tx, found)
             community = self._config.community(who.community)
             return advice(found.level, community, language, who.language, who.country)
 
-        return await self._store.run(read)
+        return await self._store.run(advise)
 
     async def colleagues(self, moderator: Moderator, case: int) -> list[Moderator]:
+        @read_only
         def read(tx: Transaction) -> list[Moderator]:
             team = permissions.eligible(tx, permissions.permitted(tx, moderator, case))
             return [other for other in team if other.id != moderator.id]

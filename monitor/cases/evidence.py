@@ -13,7 +13,7 @@ from monitor.engine.core import readings
 from monitor.plugin_api.results import Reading
 from monitor.store.contexts import completed_by, context_of
 from monitor.store.database import Transaction
-from monitor.store.message_rows import original_scores, scores_of, text_of
+from monitor.store.message_rows import original_scores, saved_scores, scores_of, text_of
 from monitor.store.tables import Case
 from monitor.store.tables import StoredMessage as Row
 
@@ -121,7 +121,7 @@ def _written_after_closing(case: Case, row: Row) -> bool:
 
 
 def _point(tx: Transaction, case: Case, row: Row) -> Point:
-    scores = original_scores(tx, row)
+    scores = original_scores(tx, row) or saved_scores(tx, row)
     if scores is None:
         scores = {} if _written_after_closing(case, row) else scores_of(tx, row)
     found = {name: r and Reading(**r) for name, r in (scores.get("scores") or {}).items()}

@@ -307,6 +307,9 @@ class _Change:
         """Replace or end the moderator's own follow-ups, and any of the team's that are due."""
         case = self.case
         ended = [f for f in case.follow_ups if f.owner == by.id]
+        if not after:
+            # A hand-over can leave them two. Finishing the due one must not cancel the other.
+            ended = [f for f in ended if f.due] or ended
         if informed:
             ended += [f for f in case.follow_ups if f.owner is None and f.due]
             if not ended and not after:  # They have followed up in a colleague's place.
@@ -382,7 +385,7 @@ class _Change:
             replace(f, due=True) if f in falling_due else f for f in case.follow_ups
         )
         for owner in dict.fromkeys(f.owner for f in falling_due):
-            self.effects.append(Remind("follow_up", "moderator", owner))
+            self._remind_of_follow_up(Remind("follow_up", "moderator", owner))
             case.last_action = None
         if case.claim_expires_at and case.claim_expires_at <= now:
             self._expire_claim()
@@ -392,6 +395,13 @@ class _Change:
             case.safety_net_at = None
             if case.rules.safety_net:
                 self.effects.append("send_crisis_lines")
+
+    def _remind_of_follow_up(self, reminder: Remind) -> None:
+        """Queue the reminder. It mentions no new crisis, so it must not count as announcing one."""
+        if self._has_unannounced_crisis():
+            self.effects.append("send_held_alerts")
+            reminder = replace(reminder, revision=self.case.announced_revision)
+        self.effects.append(reminder)
 
     def _expire_claim(self) -> None:
         holder, self.case.escalate_at = self.case.holder_id, None
@@ -428,6 +438,8 @@ class _Change:
             unannounced = case.announced_revision < case.news_revision
             if personal or (unannounced and not event.others_pending):
                 self.effects.append(Remind(event.reason, "notice"))
+        elif event.reason == "follow_up":
+            self._remind_of_follow_up(Remind(event.reason, "team"))
         elif personal:
             self.effects.append(Remind(event.reason, "team"))
         if event.reason == "unclaimed" and case.step and case.escalate_at:
@@ -436,7 +448,7 @@ class _Change:
     def _access_lost(self, moderator: int) -> None:
         case = self.case
         if any(f.owner == moderator and f.due for f in case.follow_ups):
-            self.effects.append(Remind("follow_up", "team"))
+            self._remind_of_follow_up(Remind("follow_up", "team"))
         self._move_follow_ups(moderator, None)
         if case.status == "claimed" and case.holder_id == moderator:
             self._expire_claim()

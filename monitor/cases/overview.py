@@ -12,7 +12,7 @@ from sqlmodel import col, exists, func, select
 from monitor.plugin_api.moderation import Moderator
 from monitor.plugin_api.results import Level
 from monitor.store import case_rows
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Case, Member, StoredMessage
 from monitor.team import permissions
 
@@ -48,6 +48,7 @@ class Overview:
     opted_in: int
 
 
+@read_only
 def overview(tx: Transaction, me: Moderator, community: str) -> Overview:
     key = tx.keys.community(community)
     visible = permissions.visible(tx, me, Case.community, Case.member_id)

@@ -170,7 +170,8 @@ def _remind(tx: Transaction, effect: Remind, alert: Alert, routes: Routes) -> No
             targets, kind = routes.team(), "digest"
         case "team":
             targets = routes.team()
-    alert = replace(alert, reason=effect.reason, repeat=True)
+    revision = alert.revision if effect.revision is None else effect.revision
+    alert = replace(alert, reason=effect.reason, repeat=True, revision=revision)
     outbox.enqueue(tx, targets, alert, tx.now, kind, is_reminder=True)
 
 

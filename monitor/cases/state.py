@@ -213,6 +213,7 @@ class Remind:
     audience: Literal["team", "moderator", "moderator_and_team", "step", "digest", "notice"]
     moderator: int | None = None
     step: int = 0
+    revision: int | None = None  # The revision that its reader will have seen, if not the latest.
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from monitor.plugin_api.moderation import Action
 from monitor.plugin_api.results import Level
 from monitor.store import case_rows
 from monitor.store.contexts import context_of
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Case, StoredMessage
 
 
@@ -22,11 +22,13 @@ def act(tx: Transaction, case_id: int, action: Action, alerting: Alerting) -> di
     return _summary(tx, case)
 
 
+@read_only
 def page(tx: Transaction, after: int, size: int) -> list[dict[str, Any]]:
     query = select(Case).where(Case.id > after).order_by(col(Case.id)).limit(size)
     return [_summary(tx, case) for case in tx.session.exec(query).all()]
 
 
+@read_only
 def detail(tx: Transaction, case_id: int) -> dict[str, Any] | None:
     case = tx.session.get(Case, case_id)
     if case is None:

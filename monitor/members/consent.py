@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlmodel import col, select
 
 from monitor.plugin_api.platforms import Wishes
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.member_rows import add, find, identity, update_identity
 from monitor.store.tables import Member
 
@@ -18,6 +18,7 @@ def opt_in(tx: Transaction, community: str, user: str, asked: Wishes | None) -> 
         update_identity(tx, member, **asdict(asked))
 
 
+@read_only
 def wishes(tx: Transaction, community: str, user: str) -> Wishes | None:
     member = find(tx, community, user)
     if member is None or member.opted_in_at is None:
@@ -26,6 +27,7 @@ def wishes(tx: Transaction, community: str, user: str) -> Wishes | None:
     return Wishes(who.language, who.country, who.safety_net)
 
 
+@read_only
 def consenting(tx: Transaction, community: str) -> list[str]:
     own = select(Member).where(
         Member.community == tx.keys.community(community), col(Member.opted_in_at).is_not(None)

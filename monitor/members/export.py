@@ -9,11 +9,12 @@ from monitor.engine.conversation import ContextReading
 from monitor.plugin_api.results import Level
 from monitor.store import case_rows, member_rows
 from monitor.store.contexts import context_of
-from monitor.store.database import Transaction
-from monitor.store.message_rows import original_scores, scores_of, text_of
+from monitor.store.database import Transaction, read_only
+from monitor.store.message_rows import original_scores, saved_scores, scores_of, text_of
 from monitor.store.tables import Audit, Case, StoredMessage, UnreadMedia
 
 
+@read_only
 def export(tx: Transaction, community: str, user: str) -> dict[str, Any] | None:
     """Notes are about the member, so they are in it. The moderators' names are not."""
     member = member_rows.find(tx, community, user)
@@ -28,6 +29,7 @@ def export(tx: Transaction, community: str, user: str) -> dict[str, Any] | None:
         "messages": [
             _message(tx, row) for row in tx.session.exec(messages.order_by(col(StoredMessage.time)))
         ],
+        "reviews": tx.keys.open(member.review, member.key)[1] if member.review else {},
         "not_read": [
             {"time": row.received_at.isoformat(), "kind": row.kind}
             for row in tx.session.exec(unread)
@@ -38,12 +40,14 @@ def export(tx: Transaction, community: str, user: str) -> dict[str, Any] | None:
 
 
 def _message(tx: Transaction, row: StoredMessage) -> dict[str, Any]:
+    earlier = original_scores(tx, row) or saved_scores(tx, row)
+    name = "before_edit" if row.is_edited_evidence else "as_evidence"
     return {
         "time": row.time.isoformat(),
         "text": text_of(tx, row),
         "link": tx.keys.open(row.details, row.key)["link"],
         **scores_of(tx, row),
-        **({"before_edit": original} if (original := original_scores(tx, row)) else {}),
+        **({name: earlier} if earlier else {}),
     } | ({"context": _context(context)} if (context := context_of(tx, row)) else {})
 
 
@@ -53,13 +57,16 @@ def _context(context: ContextReading) -> dict[str, Any]:
 
 
 def _case(tx: Transaction, case: Case) -> dict[str, Any]:
+    details = case_rows.details(tx, case)
     return {
         "opened_at": case.opened_at.isoformat(),
         "level": str(Level(case.level)),
         "status": case.status,
         "verdict": case.verdict,
         "indicators": case_rows.indicators(tx, case),
-        "reviews": case_rows.details(tx, case).reviews,
+        "reviews": details.reviews,
+        "reports": details.reports,
+        "follow_ups": [{"time": time, "due": due} for _, time, due in case.follow_ups],
         "events": [
             {"time": event.time.isoformat(), "event": event.kind}
             | ({"note": text} if event.kind == "note" else {})

@@ -11,7 +11,7 @@ from monitor.members.consent import after_consent
 from monitor.members.questions import link_answers
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.platforms import Message
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.member_rows import add, update_identity
 from monitor.store.tables import Member, StoredMessage, UnreadMedia
 
@@ -72,6 +72,7 @@ def amend(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: ti
     submit(tx, [pair for pair in messages if _key(tx, pair[0]) in stored], text_age)
 
 
+@read_only
 def kept_messages(tx: Transaction, community: str) -> list[str]:
     """Their ids, oldest first."""
     own = select(StoredMessage.key, StoredMessage.details).join(Member)

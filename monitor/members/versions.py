@@ -30,6 +30,6 @@ def drop_replaced(tx: Transaction, origin: int | None = None) -> None:
     """
     replaced = [*_IS_REPLACED, *([] if origin is None else [col(Row.origin) == origin])]
     for row in tx.session.exec(select(Row).where(*replaced, Row.evidence_id == Row.id)).all():
-        sealed = tx.keys.seal(scores_of(tx, row), row.key)
+        sealed = row.original or tx.keys.seal(scores_of(tx, row), row.key)
         tx.session.exec(update(Row).where(col(Row.origin) == row.origin).values(original=sealed))
     tx.session.exec(delete(Row).where(*replaced).execution_options(synchronize_session="fetch"))

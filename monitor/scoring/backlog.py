@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlmodel import col, distinct, func, select
 
 from monitor.plugin_api.results import Level
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Case, Member, OutboxEntry, Stage
 from monitor.store.tables import StoredMessage as Row
 
@@ -22,6 +22,7 @@ class Backlog:
     open_cases: dict[Level, int]
 
 
+@read_only
 def status(tx: Transaction) -> dict[str, int]:
     count = select(func.count(distinct(col(Row.origin))))
     return {
@@ -31,6 +32,7 @@ def status(tx: Transaction) -> dict[str, int]:
     }
 
 
+@read_only
 def measure(tx: Transaction) -> Backlog:
     count = select(func.count()).select_from(Row)
     # One that is being tried again has waited on purpose.
@@ -52,6 +54,7 @@ def measure(tx: Transaction) -> Backlog:
     )
 
 
+@read_only
 def is_full(
     tx: Transaction, members: Collection[tuple[str, str]], most: int, most_each: int
 ) -> bool:

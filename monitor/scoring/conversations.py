@@ -19,7 +19,7 @@ from monitor.members.versions import drop_replaced
 from monitor.scoring import reading_queue
 from monitor.store import message_rows
 from monitor.store.contexts import save_context
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Stage
 from monitor.store.tables import StoredMessage as Row
 
@@ -57,6 +57,7 @@ class Batch:
     questions: dict[int, int] = field(default_factory=dict)  # each answer's row: its question's
 
 
+@read_only
 def load(tx: Transaction, results: Mapping[int, Results], detectors: Collection[str]) -> Batch:
     """`results` are those of reading each row alone. Urgent ones must have been raised."""
     by_member: dict[int, list[Row]] = {}

@@ -14,7 +14,7 @@ from monitor.members.versions import drop_replaced
 from monitor.plugin_api.results import Entry, Level, review_from
 from monitor.scoring.reading_queue import retry_later
 from monitor.store.contexts import completed_by
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.member_rows import identity
 from monitor.store.message_rows import DECIDED, Sealed, Version, results_of, rows_of, text_of
 from monitor.store.tables import Case, Member, Stage
@@ -40,6 +40,7 @@ class DecisionJob:
     history: History
 
 
+@read_only
 def undecided(
     tx: Transaction, window: int, detectors: Collection[str], text_floor: float | None, most: int
 ) -> list[DecisionJob]:
@@ -138,5 +139,5 @@ def _members(tx: Transaction, ids: Collection[int]) -> dict[int, Member]:
 def _last_review(tx: Transaction, member: Member) -> LastReview:
     if not member.review:
         return LastReview()
-    key, reviews, *settled = tx.keys.open(member.review, member.key)
-    return LastReview(key, {name: review_from(r) for name, r in reviews.items()}, *settled)
+    key, reviews, settled = tx.keys.open(member.review, member.key)
+    return LastReview(key, {name: review_from(r) for name, r in reviews.items()}, settled)

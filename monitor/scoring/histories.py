@@ -6,13 +6,14 @@ from sqlmodel import select
 
 from monitor.engine.history import History, text_key
 from monitor.scoring.decision_queue import decided_rows, entry
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.message_rows import text_of
 from monitor.store.tables import Case, Member
 
 MOST_MESSAGES = 5000  # of one member
 
 
+@read_only
 def community_members(tx: Transaction, community: str) -> dict[int, bool]:
     """Each member, and whether a moderator has reached out to them, so that they are no control."""
     helped = set(tx.session.exec(select(Case.member_id).where(Case.verdict == "reached_out")))
@@ -20,6 +21,7 @@ def community_members(tx: Transaction, community: str) -> dict[int, bool]:
     return {member: member in helped for member in tx.session.exec(members)}
 
 
+@read_only
 def history(tx: Transaction, member: int, detectors: Collection[str]) -> History:
     """With the text that is still kept, for reviews."""
     rows = decided_rows(tx, member, MOST_MESSAGES)

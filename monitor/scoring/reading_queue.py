@@ -12,8 +12,8 @@ from monitor.cases.opening import raise_case
 from monitor.engine.child import Failure
 from monitor.engine.core import BATCH_MESSAGES, Results, batches
 from monitor.plugin_api.results import Decision
-from monitor.store.database import Transaction
-from monitor.store.message_rows import DECIDED, results_of, rows_of, text_of
+from monitor.store.database import Transaction, read_only
+from monitor.store.message_rows import DECIDED, results_of, rows_of, scores_of, text_of
 from monitor.store.tables import Stage
 from monitor.store.tables import StoredMessage as Row
 
@@ -34,6 +34,7 @@ class Job:
     known: Results
 
 
+@read_only
 def unread(tx: Transaction, after: int, most: int) -> list[Job]:
     """Members take turns, going on from the one `after`, so that a flood keeps no one waiting."""
     waiting = select(Row.member_id).where(Row.stage == Stage.STORED).distinct()
@@ -50,11 +51,13 @@ def unread(tx: Transaction, after: int, most: int) -> list[Job]:
     return _one_batch([jobs[row] for row in order[:most]], most)
 
 
+@read_only
 def due_for_retry(tx: Transaction) -> list[Job]:
     due = select(Row).where(col(Row.retry_at) <= tx.now, DECIDED)
     return _background(tx, due.order_by(col(Row.retry_at), col(Row.id)))
 
 
+@read_only
 def outdated(tx: Transaction, fingerprint: str, after: int) -> list[Job]:
     """Kept texts that other models read."""
     stale = select(Row).where(Row.id > after, Row.fingerprint != fingerprint)
@@ -103,6 +106,9 @@ def replace_readings(tx: Transaction, results: Mapping[int, Results], fingerprin
     """After a model change. Nothing is decided again, and where reading failed the old serves."""
     for row in rows_of(tx, results):
         if not _failed(results[row.id]):
+            if row.evidence_id == row.id and row.original is None:
+                # Its case goes on showing the scores that raised it.
+                row.original = tx.keys.seal(scores_of(tx, row), row.key)
             row.readings, row.fingerprint = _sealed(tx, row, results[row.id]), fingerprint
 
 
@@ -111,6 +117,7 @@ def retry_now(tx: Transaction) -> None:
     tx.session.exec(update(Row).where(col(Row.retry_at).is_not(None)).values(retry_at=tx.now))
 
 
+@read_only
 def unmarked(tx: Transaction) -> Job | None:
     """The newest message behind a case whose telling words have yet to be found."""
     due = select(Row).where(col(Row.unmarked), DECIDED)

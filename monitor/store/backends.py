@@ -11,7 +11,9 @@ from sqlalchemy.exc import ArgumentError
 from monitor.config import Config
 from monitor.plugin_api.errors import InputError
 
-SNAPSHOT = {"snapshot": True}  # for `execution_options`: only reads, and keeps no one waiting
+# Execution options for a transaction that takes no write lock, sees one consistent state of the
+# database, and cannot write.
+READ_ONLY: dict[str, Any] = {"read_only": True}
 _LEADER, _WRITER = 0x6D6F6E01, 0x6D6F6E02  # advisory locks
 # So that each side notices within half a minute that the other's machine is gone.
 _KEEPALIVES = {"idle": 10, "interval": 5, "count": 3}
@@ -64,9 +66,13 @@ class Sqlite:
 
     @staticmethod
     def _begin(connection: Connection) -> None:
-        # A deferred transaction that reads and then writes can fail despite busy_timeout.
-        reads = connection.get_execution_options().get("snapshot")
-        connection.exec_driver_sql("BEGIN" if reads else "BEGIN IMMEDIATE")
+        read_only = connection.get_execution_options().get("read_only", False)
+        # Setting this pragma discards the prepared statements, so it is set only when it changes.
+        if connection.info.get("query_only", False) != read_only:
+            connection.exec_driver_sql(f"PRAGMA query_only={int(read_only)}")
+            connection.info["query_only"] = read_only
+        # A writer takes the lock at once: taking it after a read can fail despite busy_timeout.
+        connection.exec_driver_sql("BEGIN" if read_only else "BEGIN IMMEDIATE")
 
 
 class Postgres:
@@ -114,7 +120,7 @@ class Postgres:
     @staticmethod
     def _begin(connection: Connection) -> None:
         # One writer at a time, as on SQLite: commands work beside the service.
-        if connection.get_execution_options().get("snapshot"):
+        if connection.get_execution_options().get("read_only"):
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         else:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER})")

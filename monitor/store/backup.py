@@ -10,7 +10,7 @@ from sqlmodel import SQLModel
 
 from monitor.config import Config
 from monitor.plugin_api.errors import InputError
-from monitor.store.backends import SNAPSHOT, Backend, Sqlite, backend_of
+from monitor.store.backends import READ_ONLY, Backend, Sqlite, backend_of
 from monitor.store.database import Store, upgrade_schema, with_database_name
 from monitor.store.keys import Keys, read_key_file
 from monitor.store.tables import Account, Keyring, Member
@@ -54,7 +54,7 @@ def _copy(source: Backend, target: Backend, master: bytes | None) -> int:
     with with_database_name(target):
         upgrade_schema(target, master)
         with (
-            source.engine.connect().execution_options(**SNAPSHOT) as old,
+            source.engine.connect().execution_options(**READ_ONLY) as old,
             target.engine.begin() as new,
         ):
             if any(_count(new, kind) for kind in (Member, Account)):

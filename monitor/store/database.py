@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.resources import files
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
@@ -18,12 +18,13 @@ from sqlmodel import Session
 
 from monitor.config import Config
 from monitor.plugin_api.errors import InputError
-from monitor.store.backends import Backend, BusyError, backend_of
+from monitor.store.backends import READ_ONLY, Backend, BusyError, backend_of
 from monitor.store.keys import Keys, new_wrapped_keys, read_key_file
 from monitor.store.tables import Keyring
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Q = TypeVar("Q", bound=Callable[..., Any])
 
 
 class OutageError(InputError):
@@ -35,6 +36,26 @@ class Transaction:
     session: Session
     keys: Keys
     now: datetime
+
+
+def read_only(query: Q) -> Q:
+    """Declare that a query only reads, so that `Store.run` does not take the write lock for it.
+
+    The query sees one consistent state of the database, and any attempt to write raises an error.
+    The declaration has no effect when another query calls this one in its own transaction.
+    """
+    vars(query)["is_read_only"] = lambda kwargs: True
+    return query
+
+
+def read_only_unless(keyword: str) -> Callable[[Q], Q]:
+    """Declare a query read-only, except in a call that sets this keyword-only argument to true."""
+
+    def declare(query: Q) -> Q:
+        vars(query)["is_read_only"] = lambda kwargs: not kwargs.get(keyword)
+        return query
+
+    return declare
 
 
 def alembic_config(connection: Connection, master: bytes | None = None) -> AlembicConfig:
@@ -81,6 +102,7 @@ class Store:
         self.clock: Callable[[], datetime] = lambda: datetime.now(UTC)
         self.replaced = asyncio.Event()  # set when another service has taken over
         self._thread = ThreadPoolExecutor(1, "store")
+        self._read_only_engine = self.backend.engine.execution_options(**READ_ONLY)
         try:
             with with_database_name(self.backend):
                 upgrade_schema(self.backend, master)
@@ -98,10 +120,15 @@ class Store:
     async def run(
         self, query: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run `query` in one transaction; it is on disk when this returns."""
+        """Run `query` in one transaction. Its changes are on disk when this returns.
+
+        The transaction holds the write lock, unless the query is declared `read_only`.
+        """
+        is_read_only = getattr(query, "is_read_only", lambda kwargs: False)(kwargs)
+        engine = self._read_only_engine if is_read_only else self.backend.engine
 
         def work() -> T:
-            with Session(self.backend.engine, expire_on_commit=False) as session, session.begin():
+            with Session(engine, expire_on_commit=False) as session, session.begin():
                 return query(Transaction(session, self._keys, self.clock()), *args, **kwargs)
 
         try:

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from sqlmodel import col, func, select
 
-from monitor.plugin_api.crisis_lines import Language
-from monitor.store.database import Transaction
+from monitor.plugin_api.languages import Language
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Member
 
 
@@ -42,6 +42,7 @@ def update_identity(tx: Transaction, member: Member, **changes: Any) -> None:
         member.identity = tx.keys.seal(after, member.key)
 
 
+@read_only
 def communities(tx: Transaction) -> set[str]:
     """Return the names of the communities that have a member."""
     firsts = select(func.min(Member.id)).group_by(col(Member.community))

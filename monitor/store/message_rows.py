@@ -58,6 +58,10 @@ def original_scores(tx: Transaction, row: Row) -> dict[str, Any] | None:
     """Return the scores that a message had as evidence, if it has been edited since."""
     if not row.is_edited_evidence:
         return None
-    if original := tx.session.get(Row, row.evidence_id):
-        return scores_of(tx, original)
+    original = tx.session.get(Row, row.evidence_id) or row
+    return saved_scores(tx, original) or (None if original is row else scores_of(tx, original))
+
+
+def saved_scores(tx: Transaction, row: Row) -> dict[str, Any] | None:
+    """Return the scores that a message had as evidence, if an edit or a new model replaced them."""
     return dict(tx.keys.open(row.original, row.key)) if row.original else None

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import PluginState
 
 
+@read_only
 def recall(tx: Transaction, name: str) -> Any:
     memo = tx.session.get(PluginState, tx.keys.lookup("memo", name))
     return None if memo is None else tx.keys.open(memo.value, memo.key)

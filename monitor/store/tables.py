@@ -180,7 +180,7 @@ class StoredMessage(SQLModel, table=True):
     # ids are never reused, so one that finds no row means that the question has been erased.
     question_id: int | None = Field(default=None, index=True, sa_type=_LONG)
     evidence_id: int | None = Field(default=None, sa_type=_LONG)  # The version behind the case.
-    original: bytes | None = None  # That version's scores, once an edit has replaced it.
+    original: bytes | None = None  # Its scores, once an edit or a new model has replaced them.
     news_revision: int | None = None  # Its case's revision when it was found urgent or reported.
 
     @property

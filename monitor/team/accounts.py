@@ -11,7 +11,7 @@ from sqlmodel import col, delete, select
 
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.moderation import CaseError, Moderator
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only, read_only_unless
 from monitor.store.tables import Account, Token
 from monitor.team import audit
 
@@ -46,6 +46,7 @@ def _find(tx: Transaction, key: bytes) -> Account | None:
     return tx.session.exec(select(Account).where(Account.key == key)).first()
 
 
+@read_only
 def get(tx: Transaction, number: int | None) -> Moderator | None:
     """Return None for a moderator who has been removed."""
     account = None if number is None else tx.session.get(Account, number)
@@ -56,11 +57,13 @@ def name_of(tx: Transaction, number: int | None) -> str | None:
     return None if number is None else _moderator(tx, tx.session.get_one(Account, number)).name
 
 
+@read_only
 def named(tx: Transaction, name: str, removed_too: bool = False) -> Moderator | None:
     account = _find(tx, _key(tx, name))
     return _moderator(tx, account) if account and (removed_too or not account.removed) else None
 
 
+@read_only
 def team(tx: Transaction, community: str | None = None) -> list[Moderator]:
     present = tx.session.exec(select(Account).where(~col(Account.removed)))
     everyone = sorted((_moderator(tx, a) for a in present), key=lambda m: m.name.casefold())
@@ -117,8 +120,9 @@ def issue_token(tx: Transaction, kind: TokenKind, number: int) -> str:
     return secret
 
 
+@read_only_unless("use_up")
 def verify_token(
-    tx: Transaction, kind: TokenKind, secret: str, use_up: bool = False
+    tx: Transaction, kind: TokenKind, secret: str, *, use_up: bool = False
 ) -> Moderator | None:
     found = tx.session.get(Token, tx.keys.lookup("pass", kind, secret))
     if found is None or found.expires_at <= tx.now:
@@ -128,6 +132,7 @@ def verify_token(
     return get(tx, found.account_id)
 
 
+@read_only
 def password_hash(tx: Transaction, name: str) -> str | None:
     account = _find(tx, _key(tx, name))
     return (

@@ -4,7 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from monitor import CaseError
+from monitor import Action, CaseError, Level
+from monitor.cases import actions
+from monitor.cases.casefile import casefile
+from monitor.members.export import export
+from monitor.team import accounts
 from tests.support.browsing import tab
 from tests.support.fake_telegram import MODERATORS, buttons, user
 from tests.support.harness import live, until
@@ -125,3 +129,43 @@ async def test_an_admin_links_a_moderator_to_a_member_of_an_api_community(tmp_pa
     assert {(alert.case, alert.user, alert.discreet) for alert in later if not alert.to} == {
         (0, "", True)
     }
+
+
+async def test_an_alert_for_a_removed_moderator_does_not_make_the_case_confidential(tmp_path):
+    async with live(tmp_path, engine=ENGINE) as service:
+        mia, noah = await service.moderator("mia"), await service.moderator("noah")
+        await service.say("1 now!")
+
+        def hand_over_and_remove(tx):
+            alerting = service.service.host.desk._alerting
+            actions.act(tx, mia, 1, Action("hand_over", moderator=noah.id), alerting)
+            accounts.remove(tx, noah.id)
+
+        await service.service.store.run(hand_over_and_remove)
+        await service.after(seconds=1)
+        await service.say("1 again!")
+        await service.after(minutes=6)
+        assert not (await service.service.store.run(casefile, mia, 1)).confidential
+    assert not any(alert.discreet or alert.to == noah for alert in service.inbox.alerts)
+    assert (service.inbox.alerts[-1].user, service.inbox.alerts[-1].to) == ("ana", None)
+
+
+async def test_the_operators_export_has_what_a_moderators_own_copy_leaves_out(tmp_path):
+    async with live(tmp_path, engine=ENGINE) as service:
+        boss, mia = await service.moderator("boss", admin=True), await service.moderator("mia")
+        run = service.service.store.run
+        await run(accounts.link_member, mia.id, "club", "ana", boss)
+        await service.say("1 now!", id="m")
+        await service.service.host.report_message("club", "m", "https://x.test/m", Level.URGENT)
+        await run(casefile, boss, 1)
+        await service.act(boss, "note", text="rang her sister")
+        await service.act(boss, "follow_up", after=timedelta(days=1))
+        own, whole = (
+            await service.service.host.export("club", "ana"),
+            await run(export, "club", "ana"),
+        )
+    assert whole.keys() - own.keys() == {"cases", "looked_at"} and whole["looked_at"]
+    (case,) = whole["cases"]
+    assert "rang her sister" in str(case["events"]) and "boss" not in str(whole)
+    assert case["reports"] == ["https://x.test/m"]
+    assert [follow_up["due"] for follow_up in case["follow_ups"]] == [False]

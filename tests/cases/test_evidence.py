@@ -98,3 +98,18 @@ async def test_a_report_is_not_called_an_automated_sign(tmp_path, telegram, leve
     for text in (card["as_sent"], card["text"]):
         assert "built up" not in text and "automated" not in text
         assert "A member is worried" in text and "another member's report" in text
+
+
+async def test_rereading_with_a_new_model_keeps_the_score_that_raised_the_case(tmp_path):
+    async with live(tmp_path, engine=ENGINE) as service:
+        await service.say("0.97 now!", id="m")
+    fingerprints = "SELECT fingerprint FROM message"
+    before, plugins = query(tmp_path, fingerprints), {"inbox": {}, "number": {"scale": 0.1}}
+    async with live(tmp_path, engine=ENGINE, plugins=plugins) as service:
+        await until(lambda: query(tmp_path, fingerprints) != before)
+        words = await page(service)
+        assert "Highest score: 0.97" in words and "edited after" not in words
+        (message,) = (await service.service.host.export("club", "ana"))["messages"]
+        assert message["as_evidence"]["scores"]["number"]["score"] == 0.97
+        await service.say("nice weather today", id="m")
+        assert "its score was 0.97" in await page(service)

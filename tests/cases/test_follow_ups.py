@@ -2,6 +2,9 @@
 
 from datetime import timedelta
 
+import pytest
+
+from monitor import CaseError
 from monitor.team import accounts
 from tests.support.browsing import tab
 from tests.support.fake_telegram import MODERATORS, user
@@ -97,3 +100,31 @@ async def test_pairing_keeps_the_claim_and_follow_up_made_in_the_chat(tmp_path, 
         assert "Claimed by mia. A follow-up is due." in reminder["text"]
         await tap(telegram, mia, reminder, "Followed up")
         await until(lambda: "follow-up is due" not in card["text"])
+
+
+async def test_finishing_an_inherited_follow_up_keeps_ones_own_planned_one(tmp_path):
+    async with live(tmp_path, engine=ENGINE) as service:
+        mia, noah = await claimed(service)
+        await service.act(noah, "follow_up", after=7 * DAY)
+        await service.act(mia, "hand_over", moderator=noah.id)
+        await service.act(noah, "resolve", verdict="reached_out")
+        await service.after(days=2)
+        assert (await service.act(noah, "follow_up")).status == "resolved"
+        await service.after(days=8)
+    assert reminded(service) == ["noah", "noah"]
+
+
+async def test_a_reminder_does_not_stand_for_a_crisis_that_was_held_back(tmp_path):
+    async with live(tmp_path, engine=ENGINE) as service:
+        mia = await service.moderator("mia")
+        await service.say("1 now!")
+        await service.act(mia, "claim")
+        await service.act(mia, "follow_up", after=timedelta(seconds=30))
+        await service.say("1 again!", link="https://example.org/crisis")
+        await service.after(seconds=31)
+        (reminder,) = [alert for alert in service.inbox.alerts if alert.reason == "follow_up"]
+        with pytest.raises(CaseError, match="stale_news"):
+            await service.act(mia, "resolve", verdict="no_action", revision=reminder.revision)
+        crisis = [alert for alert in service.inbox.alerts if alert.reason == "raised"][-1]
+        assert crisis.link == "https://example.org/crisis"
+        await service.act(mia, "resolve", verdict="no_action", revision=crisis.revision)

@@ -15,7 +15,8 @@ from monitor.config import Config
 from monitor.plugin_api.registry import Registry
 from monitor.store.backends import backend_of
 from monitor.store.backup import restore
-from monitor.store.database import alembic_config
+from monitor.store.database import Store, alembic_config
+from monitor.store.keys import Keys, read_key_file
 from monitor.team import accounts
 from tests.support import toys
 from tests.support.browsing import tab
@@ -50,6 +51,21 @@ async def test_a_database_of_the_first_release_opens_whole(tmp_path):
         async with tab(service, await service.moderator("mia")) as browser:
             assert "now!" in (await browser.get("/cases/2")).words
             assert "opted in: 3" in (await browser.get("/overview")).words
+
+
+def last_reviews(folder):
+    ((wrapped,),) = query(folder, "SELECT wrapped FROM keyring")
+    keys = Keys(read_key_file(folder / "monitor.key"), wrapped)
+    rows = query(folder, "SELECT review, key FROM member WHERE review IS NOT NULL")
+    return [keys.open(*row) for row in rows]
+
+
+@pytest.mark.parametrize(("revision", "settled"), [("0001", False), ("0003", True)])
+def test_the_migration_brings_a_last_review_to_the_current_format(tmp_path, revision, settled):
+    unpack(tmp_path, revision, "2026-12-31 09:03")
+    ((key, reviews),) = last_reviews(tmp_path)
+    Store(Config.load(write_config(tmp_path), Registry([toys]))).close()
+    assert last_reviews(tmp_path) == [[key.removeprefix("settled "), reviews, settled]]
 
 
 async def test_a_database_of_the_third_release_opens_whole(tmp_path):
