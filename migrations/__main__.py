@@ -1,4 +1,7 @@
-"""Drafts a migration from what changed in the tables: python -m monitor_migrations "What for" """
+"""Drafts a migration from the changes to the tables.
+
+Usage: python -m monitor_migrations "What it is for"
+"""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Urgent readings of joined messages and of replies, and the question that an answer awaits"""
+"""Add urgent readings in context, and the link from an answer to its question."""
 
 import sqlalchemy as sa
 from alembic import op

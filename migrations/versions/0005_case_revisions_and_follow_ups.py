@@ -1,4 +1,4 @@
-"""Revisions of a case, a follow-up for each moderator, confidential cases and edited evidence"""
+"""Add case revisions, follow-ups for each moderator, confidential cases and edited evidence."""
 
 import sqlalchemy as sa
 from alembic import context, op
@@ -49,7 +49,7 @@ def _add_columns() -> None:
 
 
 def _number_revisions() -> None:
-    """Cases start at 1. Delivered alerts stay at 0, since nobody knows what they showed."""
+    """Start cases at revision 1. Sent alerts stay at 0, since what they showed is unknown."""
     op.execute(f"""
         UPDATE member_case SET revision = 1, news_revision = 1, holder_revision = 1,
             urgent_revision = CASE WHEN level = {URGENT} THEN 1 ELSE 0 END,
@@ -102,7 +102,10 @@ def _drop_follower() -> None:
 
 
 def _link_evidence() -> None:
-    """A message that was edited before the upgrade shows as edited, without its first scores."""
+    """Record the first version of each case's messages as its evidence.
+
+    A message that was edited before the upgrade shows as edited, without its first scores.
+    """
     op.execute("""
         UPDATE message SET evidence_id = origin,
             news_revision = CASE WHEN raised_urgent OR context IS NOT NULL THEN 1 END
@@ -111,7 +114,7 @@ def _link_evidence() -> None:
 
 
 def _index_members_by_community() -> None:
-    """Members stored at revision 0001 have their community only in their encrypted identity."""
+    """Fill in `member.community`, which revision 0001 kept only in the encrypted identity."""
     connection = op.get_bind()
     lacking = sa.text("SELECT id, key, identity FROM member WHERE community IS NULL")
     if not (members := connection.execute(lacking).all()):

@@ -1,4 +1,4 @@
-"""Everything that a moderator may see of one case. A closed case shows nothing written since."""
+"""Collects what a moderator may see of a case. Nothing written after it closed is shown."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -8,7 +8,7 @@ from monitor.cases.state import TimePassed
 from monitor.store.database import Transaction
 from monitor.store.tables import Case
 
-CASES_AT_ONCE = 50
+BATCH_CASES = 50
 
 
 def run_due(tx: Transaction, alerting: Alerting) -> bool:
@@ -16,7 +16,7 @@ def run_due(tx: Transaction, alerting: Alerting) -> bool:
     team_changed = team_changes.apply_pending(tx, alerting)
     deadlines = (Case.escalate_at, Case.claim_expires_at, Case.safety_net_at, Case.follow_up_at)
     due = select(Case).where(or_(*(col(deadline) <= tx.now for deadline in deadlines)))
-    cases = tx.session.exec(due.order_by(col(Case.level).desc()).limit(CASES_AT_ONCE)).all()
+    cases = tx.session.exec(due.order_by(col(Case.level).desc()).limit(BATCH_CASES)).all()
     for case in cases:
         routes = Routes(tx, case, alerting)
         steps = range(1, len(routes.community.chain) + 1)

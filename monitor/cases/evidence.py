@@ -1,4 +1,4 @@
-"""The messages behind a case, with the scores that they had when they became evidence."""
+"""Loads the messages behind a case, with the scores that they had as evidence."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,8 +18,8 @@ from monitor.store.tables import Case
 from monitor.store.tables import StoredMessage as Row
 
 HISTORY_MESSAGES = 200
-MOST_EVIDENCE = 30  # Urgent and reported messages do not count towards this limit.
-MOST_URGENT = 500
+MAX_EVIDENCE = 30  # Urgent and reported messages do not count towards this limit.
+MAX_URGENT = 500
 
 _NEWER = aliased(Row)
 _IS_LATEST = ~exists().where(col(_NEWER.origin) == Row.origin, col(_NEWER.id) > Row.id)
@@ -72,7 +72,7 @@ def latest_versions(case: Case) -> SelectOfScalar[Row]:
 
 def evidence(tx: Transaction, case: Case) -> list[Evidence]:
     """Return the urgent and reported messages and then the latest others, each newest first."""
-    others = _newest_first(latest_versions(case).where(~_IS_NEWS)).limit(MOST_EVIDENCE)
+    others = _newest_first(latest_versions(case).where(~_IS_NEWS)).limit(MAX_EVIDENCE)
     return [item(tx, case, row) for row in [*_news(tx, case), *tx.session.exec(others)]]
 
 
@@ -104,9 +104,12 @@ def item(tx: Transaction, case: Case, row: Row) -> Evidence:
 
 
 def _news(tx: Transaction, case: Case) -> Sequence[Row]:
-    """Messages that were read together share a revision, so the limit never separates them."""
+    """Return the urgent and reported messages.
+
+    Messages that were read together share a revision, so the limit never separates them.
+    """
     revisions = select(Row.news_revision).where(Row.case_id == case.id, _IS_NEWS).distinct()
-    latest = revisions.order_by(col(Row.news_revision).desc()).limit(MOST_URGENT).subquery()
+    latest = revisions.order_by(col(Row.news_revision).desc()).limit(MAX_URGENT).subquery()
     oldest = select(func.min(latest.c.news_revision)).scalar_subquery()
     shown = latest_versions(case).where(col(Row.news_revision) >= oldest)
     return tx.session.exec(_newest_first(shown.order_by(col(Row.news_revision).desc()))).all()

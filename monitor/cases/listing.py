@@ -1,4 +1,4 @@
-"""The console's queue of cases."""
+"""Lists cases for the console's queue."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -135,7 +135,7 @@ class _Change:
         self._announce(Announce("raised", due, case.revision, repeat, digest))
 
     def _reported(self, event: Reported) -> None:
-        """A report waits for no digest, weekly cap or shadow mode."""
+        """Record a report. Its alert is not delayed by a digest, the weekly cap or shadow mode."""
         case = self.case
         if event.link in case.reports and event.level <= case.level:
             return
@@ -151,7 +151,7 @@ class _Change:
 
     def _raise_level(self, level: Level, indicators: tuple[str, ...]) -> None:
         case = self.case
-        # Lists of signs are cut short, so those of a lower level must not displace the others.
+        # Alerts truncate the list of indicators, so those of the highest level come first.
         leading = indicators if level >= case.level else ()
         case.indicators = tuple(dict.fromkeys([*leading, *case.indicators, *indicators]))
         if level > case.level:
@@ -159,6 +159,7 @@ class _Change:
             case.waiting_since = case.escalate_at = None  # The higher level starts its own wait.
 
     def _record_news(self, level: Level) -> None:
+        """Start a revision that moderators must have seen before they act."""
         case = self.case
         case.news_revision = self._next_revision()
         if level is Level.URGENT:
@@ -210,7 +211,7 @@ class _Change:
             self._moderator_acted(event, event.by, informed)
         if event.by and case.status == "claimed" and case.holder_id == event.by.id:
             self._renew_claim()
-        # An action that an unannounced crisis has limited may be repeated once that is announced.
+        # An unannounced crisis limits what a follow-up action ends, so a repeat of it must count.
         limited = not informed and action.kind == "follow_up"
         case.last_action, case.last_action_at = None if limited else event.fingerprint, self.now
 
@@ -268,7 +269,7 @@ class _Change:
             self.effects.append("send_held_alerts")
 
     def _hand_over(self, by: Moderator, other: Moderator) -> None:
-        """The case escalates until the other moderator answers, since they may be asleep."""
+        """Hand the case over. It escalates until the colleague, who may be asleep, answers."""
         case = self.case
         self._move_follow_ups(case.holder_id or by.id, other.id)
         self._set_holder(other.id)
@@ -336,7 +337,7 @@ class _Change:
         self.case.holder_revision = self._next_revision()
 
     def _renew_claim(self) -> None:
-        """The holder is not idle while waiting for a follow-up of their own."""
+        """Restart the claim's timeout, counting from the holder's follow-up if one is planned."""
         case = self.case
         planned = [f.at for f in case.follow_ups if f.owner == case.holder_id and not f.due]
         idle_from = min(planned) if planned and not case.waiting_since else self.now
@@ -365,6 +366,7 @@ class _Change:
             case.claim_expires_at = min(case.claim_expires_at, idle_at)
 
     def _start_safety_net(self) -> None:
+        """Start the timer for sending the member the crisis lines, unless it is running."""
         if self.case.rules.safety_net and self.case.safety_net_at is None:
             self.case.safety_net_at = self.now + self.community.safety_net
 
@@ -420,7 +422,7 @@ class _Change:
             return
         case.step = min((step for step in reachable if step > case.step), default=0)
         closed = case.status == "resolved"
-        # A program that closed the case may have no way to answer, so it goes round only once.
+        # A program that closed the case may have no way to answer, so the chain runs only once.
         case.escalate_at = None if closed and case.step == 0 else self.now + delay
         reason: Reason = "follow_up" if closed else "unclaimed"
         self.effects.append(Remind(reason, "step", step=case.step))

@@ -79,13 +79,13 @@ def report(
 def observe(
     tx: Transaction, case: Case, risk: float, reviews: Mapping[str, Review], alerting: Alerting
 ) -> None:
-    """Keep the detectors' latest views with an open case."""
+    """Save the latest risk and reviews on an open case."""
     event = Assessed(risk, {name: asdict(review) for name, review in reviews.items()})
     runner.apply(tx, case, event, alerting)
 
 
 def record_edit(tx: Transaction, row: StoredMessage, alerting: Alerting) -> None:
-    """Tell an unresolved case if `row` is an edit of one of its messages."""
+    """Record in an unresolved case that `row` is an edit of one of its messages."""
     if row.case_id and row.is_edited_evidence:
         case = tx.session.get_one(Case, row.case_id)
         if case.status != "resolved":

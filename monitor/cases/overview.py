@@ -1,4 +1,4 @@
-"""Statistics on a community's alerts and its team's answers. They name no member."""
+"""Computes statistics on a community's alerts and its team's answers. They name no member."""
 
 import math
 from collections import Counter

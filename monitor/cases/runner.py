@@ -176,7 +176,7 @@ def _remind(tx: Transaction, effect: Remind, alert: Alert, routes: Routes) -> No
 
 
 def _judge_messages(tx: Transaction, member: Member) -> None:
-    """A verdict covers the messages that have been read. An unread one can still open a case."""
+    """Mark the messages read so far as covered by the verdict. Unread ones can open a new case."""
     read = select(func.max(StoredMessage.id)).where(
         StoredMessage.member_id == member.id, StoredMessage.stage != Stage.STORED
     )

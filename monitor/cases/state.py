@@ -88,7 +88,7 @@ class Reported:
 
 @dataclass(frozen=True)
 class Assessed:
-    """The detectors have a new view of the member."""
+    """The member has a new risk score, and possibly new reviews."""
 
     risk: float
     reviews: Mapping[str, Mapping[str, Any]]

@@ -1,4 +1,4 @@
-"""Cases as the HTTP API shows them: without names or text."""
+"""Describes cases for the HTTP API, without members' names or text."""
 
 from typing import Any
 
@@ -33,9 +33,9 @@ def detail(tx: Transaction, case_id: int) -> dict[str, Any] | None:
     case = tx.session.get(Case, case_id)
     if case is None:
         return None
-    behind = evidence.latest_versions(case)
-    behind = behind.order_by(col(StoredMessage.time), col(StoredMessage.origin))
-    rows = tx.session.exec(behind).all()
+    messages = evidence.latest_versions(case)
+    messages = messages.order_by(col(StoredMessage.time), col(StoredMessage.origin))
+    rows = tx.session.exec(messages).all()
     ids = {row.origin: tx.keys.open(row.details, row.key)["id"] for row in rows}
     contexts = {own.arrival: own for row in rows if (own := context_of(tx, row))}
     edited = [evidence.item(tx, case, row) for row in rows if row.is_edited_evidence]

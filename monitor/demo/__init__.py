@@ -1,4 +1,4 @@
-"""The real service, in a temporary folder, fed over its HTTP API with a made-up community."""
+"""Runs the real service in a temporary folder, and posts a made-up community to its API."""
 
 import asyncio
 import logging
@@ -41,7 +41,7 @@ _show = partial(print, flush=True)
 
 
 class Terminal(Notifier):
-    """Prints names, so it exists only for made-up people."""
+    """Prints alerts. They include names, so it must only be used for made-up people."""
 
     name = "terminal"
 
@@ -63,14 +63,14 @@ class _TerminalPlugin:
 
 
 def _script() -> list[tuple[datetime, Row]]:
-    """The messages in order of time, moved so that the last was written just now."""
+    """Return the messages in order of time, shifted so that the last was written just now."""
     rows = [(r.time, r) for rows in read_histories(COMMUNITY).values() for r in rows if r.time]
     rows.sort(key=lambda pair: pair[0])
     shift = datetime.now(UTC) - rows[-1][0]
     return [(time + shift, row) for time, row in rows]
 
 
-async def _settled(service: Service) -> None:
+async def _wait_until_idle(service: Service) -> None:
     while True:
         pending = (await service.store.run(backlog.status))["pending"]
         if not pending and not await service.store.run(outbox.due_destinations):
@@ -79,8 +79,8 @@ async def _settled(service: Service) -> None:
 
 
 @public
-async def _enter(request: web.Request) -> web.Response:
-    """Only the demo has this way in, and only with the secret that it printed."""
+async def _sign_in(request: web.Request) -> web.Response:
+    """Sign in as an admin. Only the demo has this route, at the secret path that it prints."""
     ctx = request[CONTEXT]
     admin = await ctx.store.run(accounts.appoint, "You", admin=True, communities=None)
     return signed_in(ctx, await ctx.store.run(accounts.issue_token, "sign_in", admin.id))
@@ -102,7 +102,7 @@ async def _feed(service: Service, api: aiohttp.ClientSession, pause: float) -> N
         async with api.post("/api/v1/messages", json=[item], raise_for_status=True) as reply:
             if (await reply.json())["dropped"]:
                 _show("        (no consent: neither stored nor scored)")
-        await _settled(service)
+        await _wait_until_idle(service)
     async with api.get("/api/v1/cases") as reply:
         cases = (await reply.json())["cases"]
     status = await service.store.run(backlog.status)
@@ -114,7 +114,7 @@ async def _feed(service: Service, api: aiohttp.ClientSession, pause: float) -> N
 
 
 async def play(config: Config, registry: Registry, once: bool) -> None:
-    """Of `config` only the engine's settings are used: no real chat or database is touched."""
+    """Run the demo. It uses only the engine's settings, so no real chat or database is touched."""
     logging.getLogger("monitor").setLevel(logging.WARNING)
     print("Loading the models. The first run downloads about 480 MB.", file=sys.stderr)
     connections = registry.sources.keys() | registry.notifiers.keys()
@@ -130,7 +130,7 @@ async def play(config: Config, registry: Registry, once: bool) -> None:
         }
         config, registry = config.model_copy(update=tables), Registry([_TerminalPlugin()])
         async with (
-            serving(config, registry, 0, token, [web.get(login_path, _enter)]) as (
+            serving(config, registry, 0, token, [web.get(login_path, _sign_in)]) as (
                 service,
                 address,
             ),

@@ -20,6 +20,7 @@ def opt_in(tx: Transaction, community: str, user: str, asked: Wishes | None) -> 
 
 @read_only
 def wishes(tx: Transaction, community: str, user: str) -> Wishes | None:
+    """Return a member's wishes, or None if they have not opted in."""
     member = find(tx, community, user)
     if member is None or member.opted_in_at is None:
         return None
@@ -29,6 +30,7 @@ def wishes(tx: Transaction, community: str, user: str) -> Wishes | None:
 
 @read_only
 def consenting(tx: Transaction, community: str) -> list[str]:
+    """Return the user ids of a community's members who have opted in."""
     own = select(Member).where(
         Member.community == tx.keys.community(community), col(Member.opted_in_at).is_not(None)
     )
@@ -36,4 +38,5 @@ def consenting(tx: Transaction, community: str) -> list[str]:
 
 
 def after_consent(member: Member, written: datetime) -> bool:
+    """Return whether a message was written after the member opted in."""
     return member.opted_in_at is None or written >= member.opted_in_at.replace(microsecond=0)

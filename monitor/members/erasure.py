@@ -7,7 +7,10 @@ from monitor.store.tables import Case, Member, SentAlert, StoredMessage, UnreadM
 
 
 def erase_member(tx: Transaction, community: str, user: str) -> bool:
-    """Foreign keys take the member's messages, cases, notes and unsent alerts too."""
+    """Delete a member, and return whether there was one.
+
+    The deletion cascades to their messages, cases, notes and unsent alerts.
+    """
     key = tx.keys.lookup("member", community, user)
     theirs = col(SentAlert.case_id).in_(select(Case.id).join(Member).where(Member.key == key))
     tx.session.exec(update(SentAlert).where(theirs).values(due_at=tx.now))
@@ -15,6 +18,7 @@ def erase_member(tx: Transaction, community: str, user: str) -> bool:
 
 
 def erase_message(tx: Transaction, community: str, message_id: str) -> bool:
+    """Delete every version of a message, and return whether it was stored."""
     key = tx.keys.lookup("message", community, message_id)
     rows = tx.session.exec(select(StoredMessage).where(StoredMessage.key == key)).all()
     for row in rows:

@@ -1,4 +1,4 @@
-"""A member's own copy of what is kept about them."""
+"""Builds a member's copy of the data that is kept about them."""
 
 from dataclasses import asdict
 from typing import Any
@@ -16,14 +16,14 @@ from monitor.store.tables import Audit, Case, StoredMessage, UnreadMedia
 
 @read_only
 def export(tx: Transaction, community: str, user: str) -> dict[str, Any] | None:
-    """Notes are about the member, so they are in it. The moderators' names are not."""
+    """Return the copy. It includes moderators' notes about the member, but not their names."""
     member = member_rows.find(tx, community, user)
     if member is None:
         return None
     messages = select(StoredMessage).where(StoredMessage.member_id == member.id)
     cases = select(Case).where(Case.member_id == member.id).order_by(col(Case.id))
     unread = select(UnreadMedia).where(UnreadMedia.member_id == member.id)
-    looks = select(Audit.time).where(Audit.member_id == member.id)
+    views = select(Audit.time).where(Audit.member_id == member.id)
     return member_rows.identity(tx, member)._asdict() | {
         "opted_in_at": member.opted_in_at and member.opted_in_at.isoformat(),
         "messages": [
@@ -35,7 +35,7 @@ def export(tx: Transaction, community: str, user: str) -> dict[str, Any] | None:
             for row in tx.session.exec(unread)
         ],
         "cases": [_case(tx, case) for case in tx.session.exec(cases).all()],
-        "looked_at": [time.isoformat() for time in tx.session.exec(looks)],
+        "looked_at": [time.isoformat() for time in tx.session.exec(views)],
     }
 
 

@@ -17,7 +17,7 @@ from monitor.store.tables import Member, StoredMessage, UnreadMedia
 
 
 def submit(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: timedelta) -> int:
-    """Store each message, given with its digest, if it has consent; count those that had."""
+    """Store the messages that have consent, and return their number. Each comes with a digest."""
     writers = [tx.keys.lookup("member", m.community, m.user) for m, _ in messages]
     known = {m.key: m for m in tx.session.exec(select(Member).where(col(Member.key).in_(writers)))}
     latest = _latest_versions(tx, [message for message, _ in messages])
@@ -53,7 +53,7 @@ def _key(tx: Transaction, message: Message) -> bytes:
 
 
 def _question_key(tx: Transaction, message: Message, row: StoredMessage) -> bytes | None:
-    """The key of the message that this one replies to, if this one is a short answer."""
+    """Return the key of the message that this one replies to, if this one is a short answer."""
     if not is_short_answer(message.text):
         return None
     reply_to = tx.keys.open(row.details, row.key).get("reply_to")
@@ -67,14 +67,14 @@ def _latest_versions(tx: Transaction, messages: Sequence[Message]) -> dict[bytes
 
 
 def amend(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: timedelta) -> None:
-    """As `submit`, but only for what is stored: one that has expired must not come back."""
+    """Store edits of messages that are still stored, so that an expired one cannot come back."""
     stored = _latest_versions(tx, [message for message, _ in messages])
     submit(tx, [pair for pair in messages if _key(tx, pair[0]) in stored], text_age)
 
 
 @read_only
 def kept_messages(tx: Transaction, community: str) -> list[str]:
-    """Their ids, oldest first."""
+    """Return the platform's ids of a community's stored messages, oldest first."""
     own = select(StoredMessage.key, StoredMessage.details).join(Member)
     own = own.where(Member.community == tx.keys.community(community)).order_by(
         col(StoredMessage.id)
@@ -90,14 +90,14 @@ def _store(
     text_age: timedelta,
     latest: dict[bytes, StoredMessage],
 ) -> StoredMessage | None:
-    """Returns the new row, or None if there is nothing new to store."""
+    """Return the new row, or None if there is nothing new to store."""
     key = _key(tx, message)
     last = latest.get(key)
     row = StoredMessage(
-        origin=0,  # its own id, once it has one
+        origin=0,  # `submit` sets this once the row has an id.
         key=key,
         member_id=member.id,
-        # A time in the future would age the member's whole window out.
+        # A time in the future would push all the member's other messages out of their window.
         time=min(message.time or tx.now, tx.now),
         received_at=tx.now,
         edited_at=message.edited,
@@ -112,7 +112,7 @@ def _store(
         outdated = last.edited_at and (not message.edited or message.edited < last.edited_at)
         if outdated or last.text_hash == row.text_hash:
             return None
-        tx.session.flush()  # the last version may have come in this very batch
+        tx.session.flush()  # The last version may be in this batch, and have no id yet.
         row.origin = last.origin = last.origin or last.id
         row.time = last.time
         row.expires_at = last.expires_at or row.expires_at
@@ -121,8 +121,8 @@ def _store(
         row.evidence_id, row.original = last.evidence_id, last.original
         row.unmarked = row.case_id is not None
     elif message.edited:
-        # A mere reaction can arrive as an edit. It must not bring in what was written before
-        # consent, or bring back what retention took.
+        # A reaction can arrive as an edit. It must not store text that was written before consent,
+        # or text that retention has already deleted.
         fresh = message.text and tx.now - row.time <= text_age
         if not (fresh and after_consent(member, row.time)):
             return None
@@ -135,7 +135,7 @@ def _details(
     tx: Transaction, message: Message, digest: str, last: StoredMessage | None
 ) -> dict[str, Any]:
     details = {"id": message.id, "link": message.link, "digest": digest}
-    # An edit need not say again what the message replies to.
+    # An edit may omit `reply_to`, and then keeps that of the earlier version.
     replied_to = tx.keys.open(last.details, last.key).get("reply_to") if last else None
     if reply_to := message.reply_to or replied_to:
         details["reply_to"] = reply_to

@@ -14,7 +14,7 @@ from monitor.store.tables import StoredMessage as Row
 
 
 def link_answers(tx: Transaction, answers: Sequence[tuple[Row, bytes]]) -> None:
-    """Each answer comes with its question's key. Call this once the whole batch is stored."""
+    """Link each answer, given with its question's key. Call this after storing the whole batch."""
     if not answers:
         return
     stored = select(Row).where(col(Row.key).in_({key for _, key in answers}))
@@ -22,15 +22,15 @@ def link_answers(tx: Transaction, answers: Sequence[tuple[Row, bytes]]) -> None:
     for row in tx.session.exec(stored.order_by(col(Row.id))):
         versions.setdefault(row.key, []).append(row)
     for answer, key in answers:
-        seen = [row for row in versions.get(key, ()) if _stood_before(tx, row, answer)]
+        seen = [row for row in versions.get(key, ()) if _written_before(tx, row, answer)]
         if seen and seen[-1].member_id != answer.member_id:
             answer.question_id = seen[-1].id
 
 
-def _stood_before(tx: Transaction, version: Row, answer: Row) -> bool:
-    """Whether this version of a message had been written when the answer was.
+def _written_before(tx: Transaction, version: Row, answer: Row) -> bool:
+    """Return whether this version of a message had been written when the answer was.
 
-    Where an edit has no time of its own, or the times are equal, the order of arrival decides.
+    If an edit has no time of its own, or the times are equal, the order of arrival decides.
     """
     if version.time > answer.time:
         return False

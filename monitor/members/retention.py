@@ -1,4 +1,4 @@
-"""Forgets on schedule, counted from receipt."""
+"""Deletes data whose retention period, counted from receipt, has ended."""
 
 from datetime import timedelta
 
@@ -13,8 +13,9 @@ from monitor.store.tables import StoredMessage as Row
 
 
 def expire(tx: Transaction, retention: Retention) -> None:
-    """Spares an unscored message, an unsent alert, and an open case with the messages behind it."""
-    drop_replaced(tx)  # any that was kept for an answer which has been erased since
+    """Delete old data, except unscored messages, unsent alerts, and open cases with evidence."""
+    # An old version may have been kept for an answer that has since been erased.
+    drop_replaced(tx)
     text_limit = tx.now - timedelta(days=retention.text_days)
     reading_limit = tx.now - timedelta(days=retention.reading_days)
     open_cases = select(Case.id).where(Case.status != "resolved")
@@ -37,7 +38,8 @@ def expire(tx: Transaction, retention: Retention) -> None:
         delete(UnreadMedia).where(col(UnreadMedia.received_at) < reading_limit),
         delete(Audit).where(col(Audit.time) < reading_limit),
         delete(Token).where(col(Token.expires_at) < tx.now),
-        # A follow-up's reminder still shows the name; a closed case's other alerts are blank.
+        # Redact the alerts of a case with a due follow-up, which still show the member's name.
+        # Those of other closed cases have been redacted already.
         update(SentAlert)
         .where(col(SentAlert.case_id).in_(select(Case.id).where(old, col(Case.follow_up_due))))
         .values(due_at=tx.now),
@@ -57,7 +59,11 @@ def expire(tx: Transaction, retention: Retention) -> None:
 
 
 def expire_by_terms(tx: Transaction, within: timedelta) -> bool:
-    """Spares nothing. Takes what is due before the next look too; says whether there was any."""
+    """Delete the messages that a platform's terms limit, and return whether there were any.
+
+    No message is exempt. `within` is the time until the next run, and a message that would expire
+    before then is deleted now.
+    """
     due = col(Row.expires_at) <= tx.now + within
     writers = update(Member).where(col(Member.id).in_(select(Row.member_id).where(due)))
     tx.session.exec(writers.values(review=None))

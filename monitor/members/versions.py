@@ -9,7 +9,7 @@ from monitor.store.tables import Stage
 from monitor.store.tables import StoredMessage as Row
 
 _OTHER = aliased(Row)
-# "+ 0" keeps SQLite off the stage's index, since nearly every row is decided.
+# "+ 0" stops SQLite from using the index on `stage`, which is slow as most rows are decided.
 _IS_REPLACED = (
     col(Row.stage) + 0 == Stage.DECIDED,
     col(Row.retry_at).is_(None),
@@ -23,10 +23,10 @@ _IS_REPLACED = (
 
 
 def drop_replaced(tx: Transaction, origin: int | None = None) -> None:
-    """Delete the old versions of one message, or of all.
+    """Delete the old versions of one message, or of all messages.
 
-    A version that awaits a retry, or that an unread answer needs, is spared. One that was evidence
-    leaves its scores, and never its text, with the versions that follow it.
+    A version is kept while it awaits a retry or an unread answer needs it. If it was evidence, its
+    scores are copied to the later versions, but its text never is.
     """
     replaced = [*_IS_REPLACED, *([] if origin is None else [col(Row.origin) == origin])]
     for row in tx.session.exec(select(Row).where(*replaced, Row.evidence_id == Row.id)).all():

@@ -1,4 +1,4 @@
-"""How much work is waiting."""
+"""Measures how much work is waiting."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _WAITING = col(Row.stage).in_((Stage.STORED, Stage.READ))
 class Backlog:
     pending: int
     failed: int
-    waited_seconds: float  # by the oldest pending message
+    waited_seconds: float  # How long the oldest pending message has waited.
     unsent: int
     open_cases: dict[Level, int]
 
@@ -35,7 +35,7 @@ def status(tx: Transaction) -> dict[str, int]:
 @read_only
 def measure(tx: Transaction) -> Backlog:
     count = select(func.count()).select_from(Row)
-    # One that is being tried again has waited on purpose.
+    # Retried messages are left out, because their delay is deliberate.
     first = select(Row.received_at).where(Row.attempts == 0).order_by(col(Row.id)).limit(1)
     oldest = [
         tx.session.exec(first.where(Row.stage == stage)).first() or tx.now
@@ -58,7 +58,7 @@ def measure(tx: Transaction) -> Backlog:
 def is_full(
     tx: Transaction, members: Collection[tuple[str, str]], most: int, most_each: int
 ) -> bool:
-    """Whether too much waits in all, or from one of these members."""
+    """Return whether `most` messages wait in total, or `most_each` from one of these members."""
     count = select(func.count()).select_from(Row).where(_WAITING)
     if (waiting := tx.session.exec(count).one()) >= most:
         return True

@@ -23,13 +23,14 @@ from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Stage
 from monitor.store.tables import StoredMessage as Row
 
-_REACH = MAX_EARLIER * MAX_GAP  # the longest time that the parts of a joined text can span
+_MAX_SPAN = MAX_EARLIER * MAX_GAP  # The longest time that the parts of a joined text can span.
 
 
 def _neighbour_queries() -> tuple[SelectOfScalar[Row], SelectOfScalar[Row]]:
-    """For the messages before a given one, and for it and those after it, nearest first.
+    """Build the queries for the messages before a given one, and for it and those after it.
 
-    Each gives the latest version that has been read. "+ 0" keeps SQLite off the stage's index.
+    Each returns the latest version that has been read of each message, nearest first. "+ 0" stops
+    SQLite from using the index on `stage`.
     """
     newer, time, origin = aliased(Row), col(Row.time), col(Row.origin)
     replaced = exists().where(
@@ -48,18 +49,23 @@ def _neighbour_queries() -> tuple[SelectOfScalar[Row], SelectOfScalar[Row]]:
     )
 
 
-_BEFORE, _AFTER = _neighbour_queries()  # built once, which takes longer than running them
+# They are built once, because building them takes longer than running them.
+_BEFORE, _AFTER = _neighbour_queries()
 
 
 @dataclass
 class Batch:
     conversations: list[Conversation] = field(default_factory=list)
-    questions: dict[int, int] = field(default_factory=dict)  # each answer's row: its question's
+    # Maps the row id of each answer to the row id of its question.
+    questions: dict[int, int] = field(default_factory=dict)
 
 
 @read_only
 def load(tx: Transaction, results: Mapping[int, Results], detectors: Collection[str]) -> Batch:
-    """`results` are those of reading each row alone. Urgent ones must have been raised."""
+    """Load the context of the rows in `results`, which come from reading each row alone.
+
+    The caller must already have raised the cases of the rows that are urgent alone.
+    """
     by_member: dict[int, list[Row]] = {}
     batch = Batch()
     for row in message_rows.rows_of(tx, results):
@@ -85,20 +91,20 @@ def load(tx: Transaction, results: Mapping[int, Results], detectors: Collection[
 
 
 def _neighbours(tx: Transaction, arrivals: Sequence[Row]) -> list[Row]:
-    """The messages that have been read and may share a joined text with an arrival."""
+    """Return the messages that have been read and may be joined with one of the new ones."""
 
     def around(first: Row, last: Row) -> tuple[Sequence[Row], Sequence[Row]]:
         own: dict[str, Any] = {"member": first.member_id, "time": first.time}
         own["origin"] = first.origin
         return (
-            tx.session.exec(_BEFORE, params=own | {"limit": first.time - _REACH}).all(),
-            tx.session.exec(_AFTER, params=own | {"limit": last.time + _REACH}).all(),
+            tx.session.exec(_BEFORE, params=own | {"limit": first.time - _MAX_SPAN}).all(),
+            tx.session.exec(_AFTER, params=own | {"limit": last.time + _MAX_SPAN}).all(),
         )
 
     ordered = sorted(arrivals, key=lambda row: (row.time, row.origin))
     before, after = around(ordered[0], ordered[-1])
     found = [*before, *after]
-    if after:  # there is an edit, a retry or a late arrival, so each has neighbours of its own
+    if after:  # After an edit, a retry or a late arrival, each new message has its own neighbours.
         found += [row for one in ordered[1:] for side in around(one, one) for row in side]
     distinct = {row.origin: row for row in found}
     return sorted(distinct.values(), key=lambda row: (row.time, row.origin))
@@ -120,7 +126,7 @@ def save(
     findings: Sequence[Findings],
     alerting: Alerting,
 ) -> None:
-    """Commits the readings together with the cases and alerts that reading in context raised."""
+    """Save the readings, together with the cases and alerts that reading in context raised."""
     done, failed = dict(results), set[int]()
     for conversation, found in zip(batch.conversations, findings, strict=True):
         if not _sources_are_kept(tx, found, batch.questions):
@@ -137,7 +143,7 @@ def save(
 
 
 def _sources_are_kept(tx: Transaction, found: Findings, questions: Mapping[int, int]) -> bool:
-    """A part or a question may have been erased while it was being read."""
+    """Return False if a joined message or a question was erased while it was being read."""
     for row, context in found.urgent.items():
         parts = select(Row.origin).where(col(Row.origin).in_(context.messages))
         if {*tx.session.exec(parts)} != {*context.messages}:
@@ -148,7 +154,7 @@ def _sources_are_kept(tx: Transaction, found: Findings, questions: Mapping[int, 
 
 
 def _release_questions(tx: Transaction, answers: Collection[int]) -> None:
-    """An answer needs its question only until it has been read without a failure."""
+    """Unlink the question from each answer that has now been read without a failure."""
     for answer in message_rows.rows_of(tx, answers) if answers else ():
         if answer.retry_at is None:
             question, answer.question_id = tx.session.get(Row, answer.question_id), None

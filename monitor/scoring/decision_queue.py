@@ -1,4 +1,7 @@
-"""Messages that have been read: each member's window for the engine, and what it decided."""
+"""The queue of messages that have been read and await a decision.
+
+This module loads each member's window for the engine, and saves what the engine decides.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
@@ -16,11 +19,11 @@ from monitor.scoring.reading_queue import retry_later
 from monitor.store.contexts import completed_by
 from monitor.store.database import Transaction, read_only
 from monitor.store.member_rows import identity
-from monitor.store.message_rows import DECIDED, Sealed, Version, results_of, rows_of, text_of
+from monitor.store.message_rows import DECIDED, EncryptedRow, Version, results_of, rows_of, text_of
 from monitor.store.tables import Case, Member, Stage
 from monitor.store.tables import StoredMessage as Row
 
-# Built once, which takes longer than running it.
+# This is built once, because building it takes longer than running it.
 _NEWEST_DECIDED = (
     select(*(getattr(Row, name) for name in Version._fields))
     .where(Row.member_id == bindparam("member"), DECIDED)
@@ -36,7 +39,7 @@ class DecisionJob:
     member: int
     community: str
     judged_through: int
-    rows: list[int]  # one for each of the history's arrivals
+    rows: list[int]  # The row id of each of `history.arrivals`.
     history: History
 
 
@@ -44,9 +47,13 @@ class DecisionJob:
 def undecided(
     tx: Transaction, window: int, detectors: Collection[str], text_floor: float | None, most: int
 ) -> list[DecisionJob]:
-    """`text_floor` is the score from which a message's text is needed, if any is."""
+    """Load up to `most` waiting messages, grouped by member.
 
-    def is_telling(found: Entry) -> bool:
+    Reviews need the text of messages that score at least `text_floor`. None means that no text is
+    needed.
+    """
+
+    def needs_text(found: Entry) -> bool:
         return text_floor is not None and found.score >= text_floor
 
     waiting = select(Row).where(Row.stage == Stage.READ).order_by(col(Row.id))
@@ -57,8 +64,9 @@ def undecided(
     for row in rows:
         by_member.setdefault(row.member_id, []).append(row)
         entries[row.id] = entry(tx, row, detectors, members[row.member_id].judged_through)
-        if is_telling(entries[row.id]):
-            break  # its review may take seconds, and no urgent message is read meanwhile
+        if needs_text(entries[row.id]):
+            # End the batch: a review may take seconds, and no urgent message is read meanwhile.
+            break
     jobs = []
     for member_id, arrivals in by_member.items():
         member, past = members[member_id], decided_rows(tx, member_id, window)
@@ -71,8 +79,8 @@ def undecided(
             reviewed=_last_review(tx, member),
             contexts={row.origin: own for row in arrivals if (own := completed_by(tx, row))},
         )
-        versions: list[Sealed] = [*past, *arrivals]
-        wanted = [version for version in versions if is_telling(entries[version.id])]
+        versions: list[EncryptedRow] = [*past, *arrivals]
+        wanted = [version for version in versions if needs_text(entries[version.id])]
         texts = {text_key(entries[version.id]): text_of(tx, version) for version in wanted}
         history.texts = {key: text for key, text in texts.items() if text is not None}
         community, ids = identity(tx, member).community, [row.id for row in arrivals]
@@ -81,13 +89,13 @@ def undecided(
 
 
 def decided_rows(tx: Transaction, member_id: int, limit: int) -> list[Version]:
-    """The latest decided version of a member's newest messages, oldest first."""
+    """Return the latest decided version of a member's newest messages, oldest first."""
     rows = tx.session.connection().execute(_NEWEST_DECIDED, {"member": member_id, "most": limit})
     return list({v.origin: v for v in map(Version._make, reversed(rows.all()))}.values())
 
 
 def entry(
-    tx: Transaction, row: Sealed, detectors: Collection[str], judged_through: int = 0
+    tx: Transaction, row: EncryptedRow, detectors: Collection[str], judged_through: int = 0
 ) -> Entry:
     found = {name: r for name, r in readings(results_of(tx, row)).items() if name in detectors}
     digest = tx.keys.open(row.details, row.key)["digest"]
@@ -97,14 +105,15 @@ def entry(
 def save_decisions(
     tx: Transaction, outcomes: Sequence[tuple[DecisionJob, Sequence[Step]]], alerting: Alerting
 ) -> None:
-    """Decisions, their cases and their alerts commit together."""
+    """Save decisions in the same transaction as their cases and alerts."""
     members = _members(tx, [job.member for job, _ in outcomes])
     rows = {row.id: row for row in rows_of(tx, [n for job, _ in outcomes for n in job.rows])}
     saved = {}
     for job, steps in outcomes:
         member = members.get(job.member)
         if member is None or member.judged_through != job.judged_through:
-            continue  # erased meanwhile; or given a verdict, and then these are decided again
+            # The member has been erased, or a verdict means that these must be decided again.
+            continue
         saved[member.id] = steps
         if (last := job.history.reviewed).key:
             reviews = {name: asdict(review) for name, review in last.reviews.items()}

@@ -1,4 +1,4 @@
-"""The queue of messages to read. Erased rows drop out at each commit."""
+"""The queue of messages to read. Results for a row that has been erased are discarded."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -19,9 +19,9 @@ from monitor.store.tables import StoredMessage as Row
 
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=6)
-# Few, because old messages must not keep new ones waiting.
+# Batches of retries and rereads are small, so that old messages do not delay new ones.
 BACKGROUND_MESSAGES = 16
-TURN_MESSAGES = 16  # of one member in a batch
+BATCH_MESSAGES_PER_MEMBER = 16
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,11 @@ class Job:
 
 @read_only
 def unread(tx: Transaction, after: int, most: int) -> list[Job]:
-    """Members take turns, going on from the one `after`, so that a flood keeps no one waiting."""
+    """Return the next batch of new messages.
+
+    Members are served round-robin, starting after the member whose id is `after`, so that one
+    member's flood delays nobody else.
+    """
     waiting = select(Row.member_id).where(Row.stage == Stage.STORED).distinct()
     members: list[int] = []
     for side in (col(Row.member_id) > after, col(Row.member_id) <= after):
@@ -45,7 +49,11 @@ def unread(tx: Transaction, after: int, most: int) -> list[Job]:
     rank = func.row_number().over(partition_by=col(Row.member_id), order_by=col(Row.id))
     ranked = select(Row.id, Row.member_id, rank.label("rank"))
     own = ranked.where(Row.stage == Stage.STORED, col(Row.member_id).in_(places)).subquery()
-    first = tx.session.connection().execute(own.select().where(own.c.rank <= TURN_MESSAGES)).all()
+    first = (
+        tx.session.connection()
+        .execute(own.select().where(own.c.rank <= BATCH_MESSAGES_PER_MEMBER))
+        .all()
+    )
     order = [row.id for row in sorted(first, key=lambda row: (row.rank, places[row.member_id]))]
     jobs = {row.id: _job(tx, row) for row in rows_of(tx, order[:most])}
     return _one_batch([jobs[row] for row in order[:most]], most)
@@ -59,7 +67,7 @@ def due_for_retry(tx: Transaction) -> list[Job]:
 
 @read_only
 def outdated(tx: Transaction, fingerprint: str, after: int) -> list[Job]:
-    """Kept texts that other models read."""
+    """Return messages whose text is still kept and was read by other models."""
     stale = select(Row).where(Row.id > after, Row.fingerprint != fingerprint)
     settled = stale.where(DECIDED, col(Row.retry_at).is_(None), col(Row.text).is_not(None))
     return _background(tx, settled.order_by(col(Row.id)))
@@ -93,7 +101,10 @@ def raise_urgent(tx: Transaction, decisions: Mapping[int, Decision], alerting: A
 def save_readings(
     tx: Transaction, results: Mapping[int, Results], fingerprint: str, failed: Collection[int]
 ) -> None:
-    """`failed` are the rows whose reading in context failed, which are retried too."""
+    """Save readings, and schedule a retry of any that failed.
+
+    `failed` holds the rows whose reading in context failed, which are retried too.
+    """
     for row in rows_of(tx, results):
         row.readings = _sealed(tx, row, results[row.id])
         row.fingerprint = row.fingerprint or fingerprint
@@ -103,7 +114,10 @@ def save_readings(
 
 
 def replace_readings(tx: Transaction, results: Mapping[int, Results], fingerprint: str) -> None:
-    """After a model change. Nothing is decided again, and where reading failed the old serves."""
+    """Save readings made after a model change.
+
+    Nothing is decided again. If a reading failed, the old one stays in use.
+    """
     for row in rows_of(tx, results):
         if not _failed(results[row.id]):
             if row.evidence_id == row.id and row.original is None:
@@ -113,13 +127,13 @@ def replace_readings(tx: Transaction, results: Mapping[int, Results], fingerprin
 
 
 def retry_now(tx: Transaction) -> None:
-    """At start: whatever made them fail may have been mended."""
+    """Make every retry due. This runs at start, since the cause of a failure may be fixed."""
     tx.session.exec(update(Row).where(col(Row.retry_at).is_not(None)).values(retry_at=tx.now))
 
 
 @read_only
 def unmarked(tx: Transaction) -> Job | None:
-    """The newest message behind a case whose telling words have yet to be found."""
+    """Return the newest piece of evidence whose words have yet to be highlighted."""
     due = select(Row).where(col(Row.unmarked), DECIDED)
     row = tx.session.exec(due.order_by(col(Row.id).desc()).limit(1)).first()
     return None if row is None else _job(tx, row)

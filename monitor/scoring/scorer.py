@@ -15,7 +15,8 @@ from monitor.scoring import conversations, decision_queue, reading_queue
 from monitor.store.database import Store
 
 T = TypeVar("T")
-MARKING_SECONDS = 5  # while messages keep coming, how often one piece of evidence is marked
+# While messages keep coming, words are highlighted in one piece of evidence this often.
+MARKING_SECONDS = 5
 
 
 class Scorer:
@@ -33,10 +34,11 @@ class Scorer:
         self._alerting = alerting
         self._alerted = alerted
         self._thread = ThreadPoolExecutor(1, "engine")
-        self._reread: dict[str, int | None] = {}  # by fingerprint: the last row, or None when done
+        # For each fingerprint, the last row that was read again, or None once all have been.
+        self._reread: dict[str, int | None] = {}
         self._marked_at = time.monotonic()
         self._last_member = 0
-        self._most = BATCH_MESSAGES * engine.width
+        self._batch_size = BATCH_MESSAGES * engine.width
 
     async def start(self) -> None:
         await self._in_thread(self._engine.start)
@@ -47,8 +49,8 @@ class Scorer:
         self._thread.shutdown()
 
     async def work(self) -> bool:
-        """Do one round, and say whether there was anything to do."""
-        jobs = await self._store.run(reading_queue.unread, self._last_member, self._most)
+        """Do one round of scoring, and return whether there was anything to do."""
+        jobs = await self._store.run(reading_queue.unread, self._last_member, self._batch_size)
         self._last_member = jobs[-1].member if jobs else 0
         new = await self._read(jobs)
         retried = await self._read(await self._store.run(reading_queue.due_for_retry))
@@ -63,7 +65,7 @@ class Scorer:
         engine = self._engine
         texts, rows = [job.text for job in jobs], [job.row for job in jobs]
         first = await self._in_thread(lambda: engine.read(texts, [job.known for job in jobs]))
-        # Before the retries, which may each run to a deadline.
+        # Alert before the retries, because each of them may take until its timeout.
         await self._raise_urgent(rows, first)
         final = await self._in_thread(lambda: list(map(engine.retry, texts, first)))
         if final != first:
@@ -72,7 +74,7 @@ class Scorer:
         return True
 
     async def _read_in_context(self, results: dict[int, Results]) -> None:
-        """The rows leave the queue only after this, so a crash cannot skip it."""
+        """Read the rows in context. They leave the queue only now, so a crash cannot skip this."""
         engine = self._engine
         batch = await self._store.run(conversations.load, results, engine.readers)
         findings = await self._in_thread(lambda: read_in_context(engine, batch.conversations))
@@ -100,7 +102,7 @@ class Scorer:
             window=engine.settings.window_messages,
             detectors=engine.readers,
             text_floor=engine.text_floor,
-            most=self._most,
+            most=self._batch_size,
         )
         if not waiting:
             return False

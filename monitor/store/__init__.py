@@ -1,4 +1,5 @@
 """Tables, encryption, transactions and backup.
 
-Each query is a plain function of a `Transaction`, run by `Store.run`.
+A query is a plain function whose first argument is a `Transaction`, and `Store.run` runs it. A
+query that never writes is declared with `@read_only`.
 """

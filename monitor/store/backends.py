@@ -1,4 +1,4 @@
-"""What differs between SQLite and PostgreSQL: connecting, taking turns, and who is in charge."""
+"""The differences between SQLite and PostgreSQL: connections, the write lock and leadership."""
 
 import os
 from pathlib import Path
@@ -14,16 +14,19 @@ from monitor.plugin_api.errors import InputError
 # Execution options for a transaction that takes no write lock, sees one consistent state of the
 # database, and cannot write.
 READ_ONLY: dict[str, Any] = {"read_only": True}
-_LEADER, _WRITER = 0x6D6F6E01, 0x6D6F6E02  # advisory locks
-# So that each side notices within half a minute that the other's machine is gone.
+# The ids of PostgreSQL's advisory locks.
+_LEADER, _WRITER = 0x6D6F6E01, 0x6D6F6E02
+# With these TCP settings, the client and the server notice a dead peer within half a minute.
 _KEEPALIVES = {"idle": 10, "interval": 5, "count": 3}
 
 
 class BusyError(InputError):
-    """Another service is in charge of this database."""
+    """Another service is already using this database."""
 
 
 class Sqlite:
+    """An SQLite file. With `exclusive`, a lock file keeps a second service from using it."""
+
     def __init__(self, path: Path, exclusive: bool = False) -> None:
         self.name = str(path)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -39,12 +42,12 @@ class Sqlite:
         event.listen(self.engine, "begin", self._begin)
 
     def before_migrating(self, connection: Connection) -> None:
-        # SQLite alters a table by dropping it, which would cascade to all that refers to it.
+        # SQLite alters a table by dropping it, which would also delete the rows that refer to it.
         connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
         connection.detach()
 
     def scrub(self) -> None:
-        """After an erasure: the write-ahead log still holds the old pages until it is cut."""
+        """Truncate the write-ahead log, which still holds the old pages after an erasure."""
         with self.engine.connect() as connection:
             connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -58,7 +61,7 @@ class Sqlite:
         for pragma in (
             "busy_timeout=10000",
             "journal_mode=WAL",
-            "synchronous=FULL",  # an acknowledged message must outlive a power cut
+            "synchronous=FULL",  # An acknowledged message must survive a power cut.
             "foreign_keys=ON",
             "secure_delete=ON",
         ):
@@ -76,7 +79,11 @@ class Sqlite:
 
 
 class Postgres:
-    """The one in charge holds its lock on its only connection, and so cannot write without it."""
+    """A PostgreSQL database.
+
+    The leader holds its advisory lock on its only connection, so a service that loses the lock
+    cannot write.
+    """
 
     def __init__(self, url: URL, exclusive: bool) -> None:
         self.name = url.set(query={}).render_as_string(hide_password=True)
@@ -97,19 +104,19 @@ class Postgres:
             )
         except ImportError:
             raise InputError("PostgreSQL needs the project's `postgres` extra") from None
-        event.listen(self.engine, "connect", self._take_charge)
+        event.listen(self.engine, "connect", self._acquire_leader_lock)
         event.listen(self.engine, "begin", self._begin)
 
     def before_migrating(self, connection: Connection) -> None:
         pass
 
     def scrub(self) -> None:
-        """PostgreSQL has no way to overwrite what was deleted."""
+        """Do nothing, because PostgreSQL has no way to overwrite deleted data."""
 
     def close(self) -> None:
         self.engine.dispose()
 
-    def _take_charge(self, connection: Any, _: object) -> None:
+    def _acquire_leader_lock(self, connection: Any, _: object) -> None:
         if self._exclusive:
             (taken,) = connection.execute(f"SELECT pg_try_advisory_lock({_LEADER})").fetchone()
             connection.commit()
@@ -119,7 +126,7 @@ class Postgres:
 
     @staticmethod
     def _begin(connection: Connection) -> None:
-        # One writer at a time, as on SQLite: commands work beside the service.
+        # Writers run one at a time, as on SQLite, because commands run beside the service.
         if connection.get_execution_options().get("read_only"):
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         else:
@@ -130,7 +137,7 @@ Backend = Sqlite | Postgres
 
 
 def is_shared(config: Config) -> bool:
-    """Whether several machines can use it."""
+    """Return whether several machines can use the database."""
     return config.service.database.startswith("postgres")
 
 

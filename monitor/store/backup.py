@@ -1,4 +1,8 @@
-"""Backups. One is always an SQLite file, as encrypted as the database, and fits either kind."""
+"""Backup and restore.
+
+A backup is always an SQLite file, encrypted like the database. It can be restored to SQLite or to
+PostgreSQL.
+"""
 
 import shutil
 from contextlib import closing
@@ -15,14 +19,15 @@ from monitor.store.database import Store, upgrade_schema, with_database_name
 from monitor.store.keys import Keys, read_key_file
 from monitor.store.tables import Account, Keyring, Member
 
-ROWS_AT_ONCE = 2000
+BATCH_ROWS = 2000
 
 
 def back_up(config: Config, file: Path) -> int:
-    """As of one moment, while the service goes on. Gives the number of members."""
+    """Write a consistent snapshot, even while the service runs. Return the number of members."""
     if file.exists():
         raise InputError(f"{file} already exists; nothing was changed")
-    with TemporaryDirectory(dir=file.parent) as folder:  # so that half a backup never has its name
+    # The file is renamed only once it is complete, so a partial backup never has the final name.
+    with TemporaryDirectory(dir=file.parent) as folder:
         draft = Path(folder, file.name)
         with closing(Store(config, exclusive=False)) as store, closing(Sqlite(draft)) as copy:
             members = _copy(store.backend, copy, None)
@@ -31,9 +36,9 @@ def back_up(config: Config, file: Path) -> int:
 
 
 def restore(config: Config, file: Path) -> int:
-    """Into a database that holds no member and no moderator."""
+    """Restore into a database without members or moderators. Return the number of members."""
     master = read_key_file(config.path(config.service.key_file))
-    # An older backup is migrated, so that happens to a copy of it.
+    # Work on a copy, because an older backup has to be migrated first.
     with (
         TemporaryDirectory() as folder,
         closing(Sqlite(shutil.copyfile(file, Path(folder, file.name)))) as source,
@@ -62,9 +67,9 @@ def _copy(source: Backend, target: Backend, master: bytes | None) -> int:
             for table in reversed(SQLModel.metadata.sorted_tables):
                 new.execute(table.delete())
             for table in SQLModel.metadata.sorted_tables:
-                rows = old.execute(select(table).execution_options(yield_per=ROWS_AT_ONCE))
-                for some in rows.mappings().partitions():
-                    new.execute(table.insert(), list(map(dict, some)))
+                rows = old.execute(select(table).execution_options(yield_per=BATCH_ROWS))
+                for batch in rows.mappings().partitions():
+                    new.execute(table.insert(), list(map(dict, batch)))
                 if table.autoincrement_column is not None and (last := _last_id(old, table)):
                     _set_last_id(new, table, last)
             return _count(new, Member)
@@ -75,13 +80,13 @@ def _count(connection: Connection, kind: type[SQLModel]) -> int:
 
 
 def _last_id(connection: Connection, table: Table) -> int | None:
-    """An erased case's number must not come back: it is in alerts that were sent."""
+    """Return the highest id ever used. Sent alerts show case ids, so none may be reused."""
     if connection.dialect.name == "sqlite":
         query = "SELECT seq FROM sqlite_sequence WHERE name = :name"
     else:
         query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:name, 'id'))"
-    given: int | None = connection.scalar(text(query), {"name": table.name})
-    return given or connection.scalar(select(func.max(table.c.id)))
+    last: int | None = connection.scalar(text(query), {"name": table.name})
+    return last or connection.scalar(select(func.max(table.c.id)))
 
 
 def _set_last_id(connection: Connection, table: Table, last: int) -> None:

@@ -10,15 +10,17 @@ from monitor.store.database import Transaction
 from monitor.store.member_rows import Identity, identity
 from monitor.store.tables import Case, CaseEvent, Member
 
-# A reported message whose writer is unknown stands in for a member, under a user that starts so.
+# If a reported message's writer is unknown, a placeholder member gets a user id with this prefix.
 REPORTED = "reported message "
 
 
 @dataclass
 class Details:
-    reports: list[str] = field(default_factory=list)  # links
-    only_reported: bool = False  # no detector has raised it
-    risk: float = 0.0  # the policy's highest while the case was open
+    """The decrypted content of `Case.details`."""
+
+    reports: list[str] = field(default_factory=list)  # The links to the reported messages.
+    only_reported: bool = False  # No detector has raised the case.
+    risk: float = 0.0  # The policy's highest risk while the case was open.
     reviews: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -31,7 +33,7 @@ def who(tx: Transaction, case: Case) -> Identity:
 
 
 def display_name(person: Identity) -> str:
-    """Empty for the unknown writer of a reported message."""
+    """Return the member's name, or an empty string if a reported message's writer is unknown."""
     return "" if person.user.startswith(REPORTED) else person.name or person.user
 
 
@@ -72,7 +74,7 @@ def log_event(
 
 
 def events(tx: Transaction, case: Case) -> list[tuple[CaseEvent, str | None]]:
-    """The case's events, oldest first, each with its decrypted text."""
+    """Return the case's events, oldest first, each with its decrypted text."""
     key = member_of(tx, case).key
     rows = tx.session.exec(
         select(CaseEvent).where(CaseEvent.case_id == case.id).order_by(col(CaseEvent.id))

@@ -18,7 +18,7 @@ def save_context(tx: Transaction, context: ContextReading) -> None:
 
 
 def context_of(tx: Transaction, row: Row) -> ContextReading | None:
-    """The urgent reading that this message was part of, if any."""
+    """Return the urgent reading in context that this message was part of, if any."""
     if row.context is None:
         return None
     fields = tx.keys.open(row.context, row.key)
@@ -31,6 +31,6 @@ def context_of(tx: Transaction, row: Row) -> ContextReading | None:
 
 
 def completed_by(tx: Transaction, row: Row) -> ContextReading | None:
-    """As `context_of`, but only for the message whose arrival made the reading urgent."""
+    """Return the urgent reading in context that this message's arrival completed, if any."""
     context = context_of(tx, row)
     return context if context and context.arrival == row.origin else None

@@ -28,7 +28,7 @@ Q = TypeVar("Q", bound=Callable[..., Any])
 
 
 class OutageError(InputError):
-    """The database cannot be reached or written to just now."""
+    """The database is temporarily unreachable or cannot be written to."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def read_only_unless(keyword: str) -> Callable[[Q], Q]:
 
 
 def alembic_config(connection: Connection, master: bytes | None = None) -> AlembicConfig:
-    """`master` is the content of the key file, for a migration that must decrypt rows."""
+    """Configure Alembic. A migration that decrypts rows needs `master`, the key file's content."""
     alembic = AlembicConfig(attributes={"connection": connection, "master": master})
     alembic.set_main_option("script_location", str(files("monitor_migrations")).replace("%", "%%"))
     return alembic
@@ -81,7 +81,10 @@ def upgrade_schema(backend: Backend, master: bytes | None = None) -> None:
 
 @contextmanager
 def with_database_name(backend: Backend) -> Iterator[None]:
-    """Says which database an error is about. Only for work that handles no member's data."""
+    """Add the database's name to errors.
+
+    The original error's text is kept, so use this only for work that handles no member's data.
+    """
     try:
         yield
     except BusyError:
@@ -93,14 +96,17 @@ def with_database_name(backend: Backend) -> Iterator[None]:
 
 
 class Store:
-    """One thread does all the work, on one connection."""
+    """The open database. One thread runs all the queries, on one connection."""
 
     def __init__(self, config: Config, exclusive: bool = True) -> None:
-        """A command that only looks at the database of a running service is not `exclusive`."""
+        """Open and migrate the database.
+
+        A command that runs beside the service passes `exclusive=False`.
+        """
         master = read_key_file(config.path(config.service.key_file))
         self.backend = backend_of(config, exclusive)
         self.clock: Callable[[], datetime] = lambda: datetime.now(UTC)
-        self.replaced = asyncio.Event()  # set when another service has taken over
+        self.replaced = asyncio.Event()  # It is set when another service has taken over.
         self._thread = ThreadPoolExecutor(1, "store")
         self._read_only_engine = self.backend.engine.execution_options(**READ_ONLY)
         try:
@@ -135,7 +141,7 @@ class Store:
             return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         except BusyError:
             self.replaced.set()
-            raise ConnectionError from None  # not an InputError: it is no caller's fault
+            raise ConnectionError from None  # An InputError would blame the caller.
 
     async def scrub(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, self.backend.scrub)

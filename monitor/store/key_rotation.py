@@ -1,4 +1,4 @@
-"""A new key file. Stopped at any point, the same command finishes it."""
+"""Replaces the key file. If it is interrupted, running the same command again finishes it."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ from monitor.store.tables import Keyring
 
 
 def rotate_key(config: Config) -> Path:
-    """Gives the place of the old key, which earlier backups still need."""
+    """Rotate the key, and return the path of the old one, which earlier backups still need."""
     path = config.path(config.service.key_file).resolve()
     old, draft = read_key_file(path), path.with_name(f"{path.name}.new")
     with closing(backend_of(config, exclusive=True)) as backend:
@@ -47,7 +47,7 @@ def _opens(file: Path, keyring: Keyring) -> bool:
 
 
 def _flush(folder: Path) -> None:
-    """A new file's name is on disk only once its folder is."""
+    """Sync a folder, because a new file's name is not durable until then."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -1,4 +1,8 @@
-"""Encryption at rest. The key file wraps the keys kept in the database: to seal and to look up."""
+"""Encryption at rest.
+
+The database holds the encryption keys and a lookup key, wrapped (encrypted) with the master key in
+the key file. To seal a value is to encrypt and authenticate it.
+"""
 
 import base64
 import binascii
@@ -19,7 +23,7 @@ NONCE_BYTES = 12
 
 
 def write_key_file(path: Path) -> None:
-    """Never overwrites: a lost key is a lost database."""
+    """Create a key file. It never overwrites one, because losing the key loses the database."""
     path.touch(mode=0o600, exist_ok=False)
     with path.open("wb") as file:
         file.write(base64.b64encode(os.urandom(KEY_BYTES)) + b"\n")
@@ -53,7 +57,7 @@ def new_wrapped_keys(master: bytes) -> bytes:
 
 
 def _unwrapped(master: bytes, wrapped: bytes) -> bytes:
-    """The first key to seal with, the key to look up with, and then any later keys to seal with."""
+    """Return the first encryption key, the lookup key and any later encryption keys, in a row."""
     try:
         return _decrypt(AESGCM(master), wrapped, b"keyring")
     except InvalidTag:
@@ -63,7 +67,10 @@ def _unwrapped(master: bytes, wrapped: bytes) -> bytes:
 
 
 def rewrapped(wrapped: bytes, old: bytes, new: bytes) -> bytes:
-    """With a further key, so that the old file and an old backup open nothing written later."""
+    """Wrap the keys with a new master key, and add a new encryption key.
+
+    The old key file and an old backup then cannot decrypt anything that is written later.
+    """
     return _encrypt(AESGCM(new), _unwrapped(old, wrapped) + os.urandom(KEY_BYTES), b"keyring")
 
 
@@ -76,17 +83,18 @@ class Keys:
         *self._older, self._cipher = map(AESGCM, (first, *later))
 
     def seal(self, value: Any, owner: bytes) -> bytes:
-        """Encrypt a JSON value. It opens only for the same `owner`, so rows cannot be swapped."""
+        """Encrypt a JSON value, bound to `owner` so that it cannot be moved to another row."""
         return _encrypt(self._cipher, json.dumps(value, separators=(",", ":")).encode(), owner)
 
     def open(self, sealed: bytes, owner: bytes) -> Any:
+        """Decrypt a sealed value, trying the newest key first."""
         for cipher in (self._cipher, *reversed(self._older)):
             with suppress(InvalidTag):
                 return json.loads(_decrypt(cipher, sealed, owner))
         raise InvalidTag
 
     def lookup(self, *parts: str) -> bytes:
-        """A keyed hash that finds a row without naming anyone."""
+        """Return a keyed hash, which finds a row without revealing whose it is."""
         return hmac.digest(self._lookup, json.dumps(parts).encode(), "sha256")
 
     def community(self, name: str) -> bytes:

@@ -12,12 +12,12 @@ from monitor.store.database import Transaction
 from monitor.store.tables import Stage
 from monitor.store.tables import StoredMessage as Row
 
-# "+ 0" keeps SQLite off the stage's index, since nearly every row is decided.
+# "+ 0" stops SQLite from using the index on `stage`, which is slow as most rows are decided.
 DECIDED = col(Row.stage) + 0 == Stage.DECIDED
 
 
 class Version(NamedTuple):
-    """What a window needs of a row. A whole one takes several times as long to load."""
+    """The columns that a member's window needs. A whole row takes several times as long to load."""
 
     id: int
     origin: int
@@ -28,7 +28,7 @@ class Version(NamedTuple):
     readings: bytes | None
 
 
-Sealed = Row | Version
+EncryptedRow = Row | Version
 
 
 def rows_of(tx: Transaction, ids: Collection[int]) -> Sequence[Row]:
@@ -37,11 +37,11 @@ def rows_of(tx: Transaction, ids: Collection[int]) -> Sequence[Row]:
     ).all()
 
 
-def text_of(tx: Transaction, row: Sealed) -> str | None:
+def text_of(tx: Transaction, row: EncryptedRow) -> str | None:
     return None if row.text is None else str(tx.keys.open(row.text, row.key))
 
 
-def results_of(tx: Transaction, row: Sealed) -> Results:
+def results_of(tx: Transaction, row: EncryptedRow) -> Results:
     stored: dict[str, Any] = tx.keys.open(row.readings, row.key) if row.readings else {}
     return {name: fields and Reading(**fields) for name, fields in stored.items()}
 

@@ -8,8 +8,8 @@ from monitor.store.tables import PluginState
 
 @read_only
 def recall(tx: Transaction, name: str) -> Any:
-    memo = tx.session.get(PluginState, tx.keys.lookup("memo", name))
-    return None if memo is None else tx.keys.open(memo.value, memo.key)
+    row = tx.session.get(PluginState, tx.keys.lookup("memo", name))
+    return None if row is None else tx.keys.open(row.value, row.key)
 
 
 def remember(tx: Transaction, name: str, value: Any) -> None:

@@ -1,4 +1,7 @@
-"""The tables. Every `bytes` column is a keyed hash or sealed; a change here needs a migration."""
+"""The tables. Every `bytes` column is a keyed hash or is encrypted.
+
+A change here needs a migration.
+"""
 
 from datetime import datetime
 from enum import IntEnum
@@ -7,22 +10,22 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, Index, Integer, false, text
 from sqlmodel import Field, SQLModel
 
-# A result in flight finds its row by id, so an erased row's id must never come back.
+# Work in progress finds its row by id, so the id of an erased row must never be reused.
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _UNRESOLVED = text("status != 'resolved'")
-# A message's id. SQLite's plain integer is that long, and only it counts up by itself.
-_LONG: Any = BigInteger().with_variant(Integer, "sqlite")
+# The 64-bit type of a message's id. On SQLite, only INTEGER autoincrements, and it has 64 bits.
+_MESSAGE_ID: Any = BigInteger().with_variant(Integer, "sqlite")
 
 
 # `column` is the name in the database, where that differs from the attribute's.
-def _flag(column: str | None = None, **more: Any) -> Any:
+def _flag(column: str | None = None, **options: Any) -> Any:
     return Field(
-        default=False, sa_column_kwargs={"name": column, "server_default": false()}, **more
+        default=False, sa_column_kwargs={"name": column, "server_default": false()}, **options
     )
 
 
-def _count(column: str | None = None, **more: Any) -> Any:
-    return Field(default=0, sa_column_kwargs={"name": column, "server_default": "0"}, **more)
+def _count(column: str | None = None, **options: Any) -> Any:
+    return Field(default=0, sa_column_kwargs={"name": column, "server_default": "0"}, **options)
 
 
 class Stage(IntEnum):
@@ -32,12 +35,14 @@ class Stage(IntEnum):
 
 
 class Keyring(SQLModel, table=True):
+    """The encryption and lookup keys, wrapped with the master key."""
+
     id: int = Field(default=1, primary_key=True)
     wrapped: bytes
 
 
 class PluginState(SQLModel, table=True):
-    """What plugins ask the host to remember."""
+    """A value that a plugin keeps across restarts."""
 
     __tablename__ = "memo"
 
@@ -50,20 +55,20 @@ class Member(SQLModel, table=True):
 
     id: int = Field(default=None, primary_key=True)
     key: bytes = Field(unique=True)
-    identity: bytes  # community, user, name, wishes
-    opted_in_at: datetime | None = None  # None where consent comes with each message
-    judged_through: int = Field(default=0, sa_type=_LONG)  # the last message that a verdict covers
-    review: bytes | None = None
+    identity: bytes  # The community, user id, name and wishes.
+    opted_in_at: datetime | None = None  # None if consent comes with each message.
+    judged_through: int = Field(default=0, sa_type=_MESSAGE_ID)  # The last message under a verdict.
+    review: bytes | None = None  # The fields of `LastReview`.
     community: bytes | None = Field(default=None, index=True)
     usual_id: int | None = Field(default=None, foreign_key="account.id")
 
 
 class UnreadMedia(SQLModel, table=True):
-    """A voice note or image, which is only counted."""
+    """A voice note or an image. It is counted, but not read or stored."""
 
     __tablename__ = "unread"
 
-    key: bytes = Field(primary_key=True)  # as a message's
+    key: bytes = Field(primary_key=True)  # Built like `StoredMessage.key`.
     member_id: int = Field(foreign_key="member.id", ondelete="CASCADE", index=True)
     kind: str
     received_at: datetime = Field(index=True)
@@ -72,7 +77,7 @@ class UnreadMedia(SQLModel, table=True):
 class Case(SQLModel, table=True):
     """Only `monitor.cases.runner` writes this table."""
 
-    __tablename__ = "member_case"  # CASE is an SQL keyword
+    __tablename__ = "member_case"  # CASE is an SQL keyword.
     __table_args__ = (
         Index(
             "one_open_case",
@@ -99,7 +104,7 @@ class Case(SQLModel, table=True):
     details: bytes | None = None  # Reported links, the highest risk and the reviews.
     shadow: bool = _flag()  # It opened in shadow mode, so no alert has been sent.
     confidential: bool = _flag()  # The member is also a moderator.
-    judged_before: int = _count(sa_type=_LONG)  # The `judged_through` that an undo restores.
+    judged_before: int = _count(sa_type=_MESSAGE_ID)  # The `judged_through` that an undo restores.
 
     # The revision rises with each change that can make an action stale.
     revision: int = _count()
@@ -137,12 +142,15 @@ class CaseEvent(SQLModel, table=True):
     time: datetime
     kind: str
     account_id: int | None = Field(default=None, foreign_key="account.id")
-    text: bytes | None = None  # a note, or the name of the moderator whom it concerns
+    text: bytes | None = None  # A note, or the name of the moderator whom the event is about.
     revision: int = _count()  # The case's revision after the event.
 
 
 class StoredMessage(SQLModel, table=True):
-    """One version of a message. An edit is a new row, which replaces this once it is decided."""
+    """One version of a message.
+
+    An edit is a new row, which replaces the earlier one once it has been decided.
+    """
 
     __tablename__ = "message"
     __table_args__ = (
@@ -152,34 +160,36 @@ class StoredMessage(SQLModel, table=True):
         _NEVER_REUSE_IDS,
     )
 
-    id: int = Field(default=None, primary_key=True, sa_type=_LONG)
-    origin: int = Field(index=True, sa_type=_LONG)  # the id of the first version
+    id: int = Field(default=None, primary_key=True, sa_type=_MESSAGE_ID)
+    origin: int = Field(index=True, sa_type=_MESSAGE_ID)  # The id of the first version.
     key: bytes = Field(index=True)
     member_id: int = Field(foreign_key="member.id", ondelete="CASCADE")
     time: datetime
     received_at: datetime = Field(index=True)
     edited_at: datetime | None = None
-    expires_at: datetime | None = Field(default=None, index=True)  # by its platform's terms
+    expires_at: datetime | None = Field(default=None, index=True)  # Set by the platform's terms.
     text_hash: bytes
-    text: bytes | None  # None once retention has taken it
-    details: bytes  # platform id, link, digest, the id that it replies to, an edit's time
+    text: bytes | None  # None after retention has deleted it.
+    details: bytes  # The platform's id, link, digest, the id that it replies to and an edit's time.
     readings: bytes | None = None
     decision: bytes | None = None
-    fingerprint: str = ""  # of the detectors that read it
+    fingerprint: str = ""  # It identifies the detectors that read the message.
     stage: int = Stage.STORED
     attempts: int = 0
-    retry_at: datetime | None = Field(default=None, index=True)  # set while a step has failed
+    retry_at: datetime | None = Field(default=None, index=True)  # Set after a failure.
     raised_urgent: bool = False
     case_id: int | None = Field(
         default=None, foreign_key="member_case.id", ondelete="SET NULL", index=True
     )
-    marks: bytes | None = None  # where its telling words are
-    unmarked: bool = _flag(index=True)  # it is behind a case, and they have yet to be found
-    context: bytes | None = None  # the urgent reading in context that it was part of
-    # The version of the question that this answer has yet to be read with. It is no foreign key:
-    # ids are never reused, so one that finds no row means that the question has been erased.
-    question_id: int | None = Field(default=None, index=True, sa_type=_LONG)
-    evidence_id: int | None = Field(default=None, sa_type=_LONG)  # The version behind the case.
+    marks: bytes | None = None  # The positions of the words to highlight.
+    unmarked: bool = _flag(index=True)  # It is evidence, and `marks` has yet to be computed.
+    context: bytes | None = None  # The urgent reading in context that it was part of.
+    # The version of the question that this answer has yet to be read with. It is not a foreign
+    # key: ids are never reused, so an id without a row means that the question has been erased.
+    question_id: int | None = Field(default=None, index=True, sa_type=_MESSAGE_ID)
+    evidence_id: int | None = Field(
+        default=None, sa_type=_MESSAGE_ID
+    )  # The version behind the case.
     original: bytes | None = None  # Its scores, once an edit or a new model has replaced them.
     news_revision: int | None = None  # Its case's revision when it was found urgent or reported.
 
@@ -197,19 +207,19 @@ class OutboxEntry(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     case_id: int = Field(foreign_key="member_case.id", ondelete="CASCADE", index=True)
     notifier: str
-    destination_key: bytes = Field(
-        index=True, sa_column_kwargs={"name": "lane"}
-    )  # notifier and destination
+    # A keyed hash of the notifier and the destination.
+    destination_key: bytes = Field(index=True, sa_column_kwargs={"name": "lane"})
     level: int
     alert: bytes
     count: int = 1
     due_at: datetime
     attempts: int = 0
     kind: str = Field(default="alert", sa_column_kwargs={"server_default": "alert"})
-    account_id: int | None = Field(default=None, foreign_key="account.id")  # if it is private
+    # The recipient, if the alert is private.
+    account_id: int | None = Field(default=None, foreign_key="account.id")
     # It only asks for an answer, and is dropped when one comes.
     is_reminder: bool = _flag(column="nudge")
-    diverted: bool = _flag()  # it is stuck, and other channels have been tried
+    diverted: bool = _flag()  # Delivery is stuck, and the fallback routes have been tried.
     revision: int = _count()  # The revision of the case that it shows.
 
 
@@ -223,19 +233,19 @@ class SentAlert(SQLModel, table=True):
     case_id: int | None = Field(foreign_key="member_case.id", ondelete="SET NULL", index=True)
     notifier: str
     destination_key: bytes = Field(sa_column_kwargs={"name": "lane"})
-    receipt: bytes  # the notifier's own, the case's number and its community
-    due_at: datetime | None = Field(default=None, index=True)  # set while it is out of date
+    receipt: bytes  # The notifier's receipt, the case's id and its community.
+    due_at: datetime | None = Field(default=None, index=True)  # Set while it needs an update.
     revision: int = _count()  # The revision of the case when it was delivered.
     account_id: int | None = None  # The recipient, if it is private.
 
 
 class Account(SQLModel, table=True):
-    """A moderator. A removed one stays, so that cases and the audit log can still name them."""
+    """A moderator. The row outlives removal, so that cases and the audit log can name them."""
 
     id: int = Field(default=None, primary_key=True)
     key: bytes = Field(unique=True)
-    profile: bytes  # name, role, communities, handles
-    password: bytes | None = None  # its argon2 hash
+    profile: bytes  # The name, role, communities and platform handles.
+    password: bytes | None = None  # The password's argon2 hash.
     removed: bool = False
     changed: bool = _flag()  # The cases have yet to be brought up to date with it.
     merged_into: int | None = None  # The account that replaced it at pairing.
@@ -255,7 +265,7 @@ class Token(SQLModel, table=True):
 class Audit(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     time: datetime = Field(index=True)
-    account_id: int | None = Field(foreign_key="account.id")  # None at the command line
+    account_id: int | None = Field(foreign_key="account.id")  # None for the command line.
     action: str
     community: bytes | None = None
     case: int | None = None

@@ -21,6 +21,7 @@ MAX_NAME_CHARS = 64
 
 
 def plain_name(name: str) -> str:
+    """Normalise a name, so that names can be compared."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
@@ -48,7 +49,7 @@ def _find(tx: Transaction, key: bytes) -> Account | None:
 
 @read_only
 def get(tx: Transaction, number: int | None) -> Moderator | None:
-    """Return None for a moderator who has been removed."""
+    """Return a moderator, or None if there is none or they have been removed."""
     account = None if number is None else tx.session.get(Account, number)
     return None if account is None or account.removed else _moderator(tx, account)
 
@@ -184,6 +185,7 @@ def enrol(tx: Transaction, platform: str, user: str, name: str, community: str) 
 
 
 def pair(tx: Transaction, code: str, platform: str, user: str) -> Moderator:
+    """Use up a pairing code, and link the platform's user to the moderator it was made for."""
     moderator = verify_token(tx, "pairing", code, use_up=True)
     if moderator is None:
         raise CaseError("bad_code")

@@ -1,4 +1,4 @@
-"""The audit log, as the console lists it."""
+"""Lists the audit log for the console."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -26,7 +26,7 @@ class AuditLine:
 
 
 def audit_log(tx: Transaction, me: Moderator, before: int | None) -> list[AuditLine]:
-    """Return a page, newest first. Entries without a community need an admin of all of them."""
+    """Return a page, newest first. Only admins of every community see entries that have none."""
     audit.record_view(tx, me, "saw_audit")
     query = select(Audit).where(permissions.visible(tx, me, Audit.community, Audit.member_id))
     query = query.where(Audit.id < before) if before else query

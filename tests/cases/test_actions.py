@@ -119,7 +119,7 @@ async def test_a_follow_up_reminds_whoever_planned_it_after_the_verdict(tmp_path
 
 
 async def test_whatever_happens_an_unresolved_case_has_a_deadline(tmp_path):
-    """So no order of events can leave someone forgotten."""
+    """A deadline ensures that no order of events leaves a member forgotten."""
     rng, minutes = random.Random(0), 0
     kinds = ["claim", "release", "resolve", "reopen", "note", "hand_over", "follow_up"]
     lost = "status != 'resolved' AND climb_at IS NULL AND (idle_at IS NULL OR holder_id IS NULL)"

@@ -15,7 +15,7 @@ BOTH = {"inbox": {}, "spare": {}}
 
 
 def hours(start, end):
-    """From and to this many hours from now."""
+    """Return a shift whose start and end are given in hours from now."""
     return "-".join(f"{datetime.now(UTC) + timedelta(hours=n):%H:%M}" for n in (start, end))
 
 
@@ -44,7 +44,7 @@ async def test_the_chain_follows_duty_survives_a_restart_and_repeats_until_claim
         assert taken(service.inbox) == ["team"]
         await service.after(minutes=6)
         assert taken(service.inbox) == ["ana"]
-        await service.service.check_chains()
+        await service.service.recipients.check_chains()
         assert list(service.service.health.problems) == ["chain of club, step 3"]
     async with live(tmp_path, **tables) as service:
         spare, heard = service.service.notifiers["spare"].plugin, []

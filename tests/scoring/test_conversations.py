@@ -1,37 +1,13 @@
 """The service reads a member's consecutive messages together."""
 
 import json
-from datetime import timedelta
 
 import pytest
 
 from monitor import Level
 from monitor.cases import evidence
-from tests.support.browsing import tab
-from tests.support.harness import START, live, query, until
-
-
-def listening(**settings):
-    plugins = {"inbox": {}, "listener": {"flag": "flag", "log": "log"} | settings}
-    return {"engine": {"detectors": ["listener"]}, "plugins": plugins}
-
-
-def at(minutes):
-    return (START + timedelta(minutes=minutes)).isoformat()
-
-
-async def contexts(service, case=1):
-    found = (await service.call("GET", f"cases/{case}"))["contexts"]
-    return [context["messages"] for context in found]
-
-
-async def page(service, language="en", case=1):
-    async with tab(service, await service.moderator("mia")) as browser:
-        return await browser.fetch("GET", f"/cases/{case}", headers={"Accept-Language": language})
-
-
-async def being_read(folder, text):
-    await until(lambda: (folder / "log").exists() and text in (folder / "log").read_text())
+from tests.support.conversations import at, being_read, contexts, listening, page
+from tests.support.harness import live, query, until
 
 
 async def test_the_last_part_alerts_once_and_the_case_shows_every_part(tmp_path):
@@ -129,7 +105,7 @@ async def test_a_case_says_when_a_part_has_been_deleted_since(tmp_path):
 
 
 async def test_the_limit_on_evidence_cuts_no_joined_text(tmp_path, monkeypatch):
-    monkeypatch.setattr(evidence, "MOST_EVIDENCE", 2)
+    monkeypatch.setattr(evidence, "MAX_EVIDENCE", 2)
     async with live(tmp_path, **listening()) as service:
         await service.say("first i want", "to", "die")
         assert "first i want to die" in (await page(service)).words

@@ -1,4 +1,4 @@
-"""Backup, restore and key rotation."""
+"""Tests backup, restore and key rotation."""
 
 import asyncio
 import shutil
@@ -82,7 +82,7 @@ async def test_after_rotation_the_old_key_opens_nothing_new(tmp_path, command, c
         read_key_file(tmp_path / "monitor.key"),
         query(tmp_path, "SELECT wrapped FROM keyring"),
     )
-    if crash:  # before the database has the new key, and after
+    if crash:  # One crash comes before the database has the new key, and the other after.
         with monkeypatch.context() as broken, pytest.raises(TypeError):
             broken.setattr(f"monitor.store.key_rotation.{crash}", None)
             await command("rotate-key", tmp_path)

@@ -1,4 +1,4 @@
-"""A real PostgreSQL: the store's own tests again, and a standby."""
+"""Repeats the tests of queries on a real PostgreSQL server, and tests a standby."""
 
 import asyncio
 import logging
@@ -28,13 +28,17 @@ for module in (test_cases, test_actions):
     globals().update(
         {name: test for name, test in vars(module).items() if name.startswith("test_")}
     )
-del globals()["test_whatever_happens_an_unresolved_case_has_a_deadline"]  # slow, and no new query
+# This one is slow, and runs no query that the others do not.
+del globals()["test_whatever_happens_an_unresolved_case_has_a_deadline"]
 test_retention = test_store.test_retention_counts_from_receipt_and_spares_what_is_still_needed
 test_edits = test_store.test_a_message_and_its_edits_may_come_in_one_batch
 test_joined = test_conversations.test_the_last_part_alerts_once_and_the_case_shows_every_part
 test_late = test_conversations.test_a_late_arrival_or_an_edit_can_complete_a_thought
 test_question = test_replies.test_a_waiting_answer_keeps_its_question_through_an_edit
 test_edited = test_evidence.test_a_closed_case_keeps_an_edited_message_without_its_new_text
+test_removed = (
+    test_confidential.test_an_alert_for_a_removed_moderator_does_not_make_the_case_confidential
+)
 test_linked = test_confidential.test_an_admin_links_a_moderator_to_a_member_of_an_api_community
 test_overview = test_pages.test_the_overview_measures_answers_and_suggests_a_threshold
 test_turns = test_watchdog.test_a_flood_does_not_go_before_anothers_crisis
@@ -56,7 +60,7 @@ async def test_a_standby_takes_over_and_the_one_it_replaced_writes_no_more(
         await first.say("I want to die")
         standby = asyncio.create_task(serve(first.service.config, Registry([toys]), 0, "token"))
         await until(lambda: "standing by" in caplog.text)
-        # The first is held up, as a paused machine would be, while its connection is lost.
+        # Block the first service, like a paused machine, while it loses its connection.
         held = first.service.store._thread.submit((freed := threading.Event()).wait)
         try:
             await asyncio.to_thread(on_postgres.stop)
@@ -64,7 +68,7 @@ async def test_a_standby_takes_over_and_the_one_it_replaced_writes_no_more(
             await until(lambda: "listening on" in caplog.text)
         finally:
             freed.set()
-        for _ in range(2):  # one finds the connection dead, and the next finds the lock taken
+        for _ in range(2):  # The first finds the connection dead, and the second the lock taken.
             await first.post(first.item("too late"), expect=503)
         assert held.result() and first.service.store.replaced.is_set()
     assert postgres.query(postgres.current, "SELECT count(*) FROM message") == [(1,)]
@@ -72,7 +76,7 @@ async def test_a_standby_takes_over_and_the_one_it_replaced_writes_no_more(
     await asyncio.wait([standby])
 
 
-async def test_a_restart_of_the_database_is_outlived(tmp_path, on_postgres):
+async def test_a_restart_of_the_database_is_survived(tmp_path, on_postgres):
     async with live(tmp_path) as service:
         await asyncio.to_thread(on_postgres.stop)
         await service.post(service.item("I want to die", id="1"), expect=503)

@@ -1,4 +1,4 @@
-"""What earlier releases stored still opens whole."""
+"""Databases that earlier releases wrote still open with all their data."""
 
 import re
 import shutil
@@ -27,7 +27,7 @@ ENGINE = {"detectors": ["number", "reviewer"], "policy": "threshold"}
 
 
 def unpack(folder, revision, written, afterwards=""):
-    """As if it had been written just now, so that retention takes nothing and no claim lapses."""
+    """Load a released database with its times moved to now, so that nothing expires or lapses."""
     (folder / "data").mkdir()
     shutil.copy(RELEASED / f"{revision}.key.txt", folder / "monitor.key")
     moved = rf"datetime(julianday(\g<0>) + julianday() - julianday('{written}'))"
@@ -37,7 +37,7 @@ def unpack(folder, revision, written, afterwards=""):
 
 
 async def test_a_database_of_the_first_release_opens_whole(tmp_path):
-    """A closed case, an open one with its alert unsent, and a consent."""
+    """It holds a closed case, an open one whose alert is unsent, and a consent."""
     count = "UPDATE sqlite_sequence SET seq = 40 WHERE name = 'member_case';"
     unpack(tmp_path, "0001", "2026-12-31 09:03", count + "UPDATE outbox SET due_at = datetime()")
     async with live(tmp_path, engine=ENGINE) as service:
@@ -69,7 +69,7 @@ def test_the_migration_brings_a_last_review_to_the_current_format(tmp_path, revi
 
 
 async def test_a_database_of_the_third_release_opens_whole(tmp_path):
-    """A reviewed member, whose case a moderator has claimed and written a note on."""
+    """It holds a reviewed member, whose case a moderator has claimed and written a note on."""
     unpack(tmp_path, "0003", "2026-12-31 16:58")
     async with live(tmp_path, engine=ENGINE) as service:
         await service.say("0.8 still")
@@ -80,7 +80,7 @@ async def test_a_database_of_the_third_release_opens_whole(tmp_path):
 
 
 def copy_to_postgres(file, config):
-    """Leaves it at revision 0003, so that the migration runs there on real rows."""
+    """Copy a database at revision 0003, so that the migration runs on real rows in PostgreSQL."""
     source, tables = sa.create_engine(f"sqlite:///{file}"), sa.MetaData()
     with closing(backend_of(config, exclusive=True)) as target, target.engine.begin() as new:
         command.upgrade(alembic_config(new), "0003")
@@ -124,7 +124,7 @@ async def test_the_third_releases_case_and_follow_up_survive_the_migration(tmp_p
 
 
 async def test_a_database_of_the_fifth_release_opens_whole(tmp_path):
-    """A split crisis whose alert is unsent, and an answer that awaits a retry with its question."""
+    """It holds a split crisis whose alert is unsent, and an answer that awaits a retry."""
     unpack(tmp_path, "0005", "2026-12-31 21:22", "UPDATE outbox SET due_at = datetime()")
     async with live(tmp_path, engine={"detectors": ["listener"]}) as service:
         await until(lambda: len(service.inbox.alerts) == 2)

@@ -82,7 +82,7 @@ async def test_retention_counts_from_receipt_and_spares_what_is_still_needed(tmp
 
 
 async def test_a_messages_work_does_not_grow_with_what_is_stored(tmp_path):
-    """Counted in SQLite's own steps, which a scan of the table would multiply."""
+    """Work is counted in SQLite's virtual machine steps, which a table scan would multiply."""
 
     async def steps_for_one_more():
         steps = []
@@ -94,7 +94,7 @@ async def test_a_messages_work_does_not_grow_with_what_is_stored(tmp_path):
 
             with closing(service.scorer):
                 await service.scorer.start()
-                while await service.scorer.work():  # the search for old readings, once a start
+                while await service.scorer.work():  # Finish the search for old readings at start.
                     pass
                 event.listen(store.backend.engine, "checkout", count)
                 await service.host.submit(
