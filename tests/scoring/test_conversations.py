@@ -101,7 +101,7 @@ async def test_a_case_says_when_a_part_has_been_deleted_since(tmp_path):
         await service.say("die", id="last")
         await service.call("DELETE", "messages?community=club&id=last")
         words = (await page(service)).words
-    assert "3 messages, read together" in words and "in a later case: 1." in words
+    assert "3 messages, read together" in words and "1 part has been deleted" in words
 
 
 async def test_the_limit_on_evidence_cuts_no_joined_text(tmp_path, monkeypatch):
