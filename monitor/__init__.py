@@ -1,16 +1,20 @@
-"""All that a plugin author imports. What needs PyTorch is in `monitor.learn`."""
+"""The plugin API. The parts that need PyTorch are in `monitor.learn`."""
 
 from monitor.files.gold import read_gold
 from monitor.files.labelled import read_labelled
 from monitor.files.plain import read_histories, read_posts
 from monitor.files.training import Training
+from monitor.plugin_api.catalogs import languages
 from monitor.plugin_api.communities import Community
-from monitor.plugin_api.crisis_lines import COUNTRIES, LANGUAGES, Language, crisis_lines
+from monitor.plugin_api.consent_terms import PlatformTerms
+from monitor.plugin_api.crisis_lines import COUNTRIES, crisis_lines
 from monitor.plugin_api.detection import Detector, Policy, Settings
 from monitor.plugin_api.errors import DeliveryError, InputError, RetryLaterError, UnreachableError
 from monitor.plugin_api.hookspecs import hookimpl
+from monitor.plugin_api.languages import LANGUAGES, Language, choose_language
 from monitor.plugin_api.moderation import Action, Advice, Alert, CaseError, Desk, Moderator
 from monitor.plugin_api.platforms import Host, Message, Notifier, Retention, Setup, Source, Wishes
+from monitor.plugin_api.problems import Problem, ProblemKind, Severity
 from monitor.plugin_api.rate_limit import Allowance
 from monitor.plugin_api.readers import Reader, Row
 from monitor.plugin_api.results import (
@@ -55,7 +59,10 @@ __all__ = [
     "Moderator",
     "Notifier",
     "Phrases",
+    "PlatformTerms",
     "Policy",
+    "Problem",
+    "ProblemKind",
     "Reader",
     "Reading",
     "Reply",
@@ -64,14 +71,17 @@ __all__ = [
     "Row",
     "Settings",
     "Setup",
+    "Severity",
     "Source",
     "Span",
     "Training",
     "UnreachableError",
     "Window",
     "Wishes",
+    "choose_language",
     "crisis_lines",
     "hookimpl",
+    "languages",
     "normalise",
     "read_gold",
     "read_histories",

@@ -1,24 +1,25 @@
 """Sends the outbox at least once. Each destination has a task, so a slow one delays no other."""
 
 import asyncio
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import timedelta
 from typing import NoReturn, Protocol
 
 from monitor.alerts import fallback, outbox, sent_alerts
+from monitor.alerts.delivery_problems import DeliveryProblems
+from monitor.alerts.directory import Directory
 from monitor.alerts.routes import Alerting
 from monitor.config import Config
 from monitor.members import consent
 from monitor.plugin_api.connections import ManagedConnection
 from monitor.plugin_api.errors import RetryLaterError, UnreachableError, describe
 from monitor.plugin_api.health import Health
-from monitor.plugin_api.moderation import Alert, Moderator
+from monitor.plugin_api.moderation import Alert
 from monitor.plugin_api.platforms import Notifier
+from monitor.plugin_api.problems import ProblemKind
 from monitor.plugin_api.wording import safety_net
 from monitor.store.database import Store, Transaction
-
-UNKNOWN_DESTINATION = "?"
 
 
 class DeliveryResults(Protocol):
@@ -46,39 +47,19 @@ class AlertDispatcher:
     ) -> None:
         self.due = asyncio.Event()
         burst = timedelta(seconds=config.service.burst_seconds)
+        self._directory = directory = Directory(notifiers, health)
         self.alerting = Alerting(
-            self._destinations, self.private, self._to_members, config.community, burst
+            directory.shared, directory.private, directory.to_members, config.community, burst
         )
+        self._problems = DeliveryProblems(store, health)
         self._config = config
         self._notifiers = notifiers
         self._store = store
         self._health = health
         self._results = results
         self._paused: set[bytes] = set()
-
-    def private(self, community: str, moderator: Moderator) -> dict[str, str]:
-        return self._ask(lambda notifier: notifier.private_destination(community, moderator))
-
-    def _destinations(self, community: str) -> dict[str, str]:
-        # A notifier that fails to answer still gets the alert, in case it was meant for it.
-        return self._ask(lambda notifier: notifier.destination(community), UNKNOWN_DESTINATION)
-
-    def _to_members(self, community: str) -> str | None:
-        return next(iter(self._ask(lambda n: "" if n.reaches_members(community) else None)), None)
-
-    def _ask(
-        self, question: Callable[[Notifier], str | None], on_error: str | None = None
-    ) -> dict[str, str]:
-        found = {}
-        for name, connection in self._notifiers.items():
-            try:
-                answer = question(connection.plugin)
-            except Exception as error:
-                self._health.report(connection.subject, describe(error))
-                answer = on_error
-            if answer is not None:
-                found[name] = str(answer)
-        return found
+        # Destinations that asked for a long pause, and have accepted nothing since.
+        self._throttled: set[bytes] = set()
 
     async def run(self) -> NoReturn:
         draining: dict[bytes, asyncio.Task[None]] = {}
@@ -91,11 +72,12 @@ class AlertDispatcher:
                     for destination_key, task in draining.items()
                     if not task.done()
                 }
+                self._throttled.intersection_update(draining)
+                self._directory.recheck()
+                await self._problems.clear_resolved(self._throttled)
                 for name, destination_key in await self._store.run(outbox.due_destinations):
                     if name not in self._notifiers:
-                        self._health.report(
-                            f"notifier {name}", "has unsent alerts but is not set up"
-                        )
+                        self._problems.report_removed(name)
                     elif destination_key not in draining:
                         draining[destination_key] = tasks.create_task(
                             self._drain(name, destination_key)
@@ -104,8 +86,8 @@ class AlertDispatcher:
         raise AssertionError
 
     async def _drain(self, name: str, destination_key: bytes) -> None:
+        """Send everything that is due for one destination."""
         connection, run = self._notifiers[name], self._store.run
-        subject = f"{connection.subject} (destination {destination_key.hex()[:6]})"
         while work := await self._next(destination_key):
             try:
                 notifier = await connection.connected()
@@ -117,21 +99,19 @@ class AlertDispatcher:
                     self.due.set()
                     continue
             except RetryLaterError as pause:
-                if pause.seconds > outbox.LONGEST_PAUSE_SECONDS:
-                    self._health.report(subject, str(pause))
                 # The next alert is chosen afresh after the pause, so that urgent ones go first.
-                await self._wait(destination_key, pause.seconds)
+                await self._wait(name, destination_key, pause)
             except (Exception, SystemExit) as error:
                 self._health.counts["undelivered"] += 1
-                await self._failed(subject, work, error)
+                await self._failed(name, destination_key, work, error)
             else:
                 self._health.counts["delivered"] += 1
-                self._health.report(subject, None)
-                self._health.report(connection.subject, None)
                 if isinstance(work, sent_alerts.Update):
                     await run(sent_alerts.updated, work)
                 else:
                     await run(self._record_sent, name, destination_key, work, receipt)
+                self._throttled.discard(destination_key)
+                await self._problems.clear_resolved(self._throttled)
 
     def _record_sent(
         self,
@@ -183,28 +163,34 @@ class AlertDispatcher:
         return None
 
     async def _failed(
-        self, subject: str, work: outbox.AlertBatch | sent_alerts.Update, error: BaseException
+        self,
+        name: str,
+        destination_key: bytes,
+        work: outbox.AlertBatch | sent_alerts.Update,
+        error: BaseException,
     ) -> None:
         if isinstance(work, sent_alerts.Update):
-            self._health.report(
-                subject, f"case {work.alert.case} is not updated yet: {describe(error)}"
-            )
+            detail = f"case {work.alert.case} is not updated yet: {describe(error)}"
+            self._problems.report(name, destination_key, ProblemKind.UPDATE_FAILED, detail)
             await self._store.run(sent_alerts.failed, work)
             return
         alert = next(iter(work.alerts.values()))
         if isinstance(error, UnreachableError) and (alert.to or work.kind == "safety_net"):
-            self._health.report(subject, None)
             await self._store.run(self._results.unreachable, work, self.alerting)
         else:
-            self._health.report(subject, f"case {alert.case} is not sent yet: {describe(error)}")
+            detail = f"case {alert.case} is not sent yet: {describe(error)}"
+            self._problems.report(name, destination_key, ProblemKind.DELIVERY_FAILED, detail)
             await self._store.run(outbox.failed, work)
         self.due.set()
 
-    async def _wait(self, destination_key: bytes, seconds: float) -> None:
+    async def _wait(self, name: str, destination_key: bytes, pause: RetryLaterError) -> None:
         self._paused.add(destination_key)
+        if pause.seconds > outbox.LONGEST_PAUSE_SECONDS:
+            self._throttled.add(destination_key)
+            self._problems.report(name, destination_key, ProblemKind.DELIVERY_FAILED, str(pause))
         self.due.set()
         try:
-            await asyncio.sleep(seconds)
+            await asyncio.sleep(pause.seconds)
         finally:
             self._paused.discard(destination_key)
 

@@ -19,19 +19,20 @@ Address = Annotated[str, Field(pattern=r"^(/([\w.~-]|\{(token|run|subtask|trial)
 class Edition(Settings):
     """`[editions.NAME]`."""
 
-    p: float = Field(gt=0)  # how fast the latency penalty grows
-    o: tuple[PositiveInt, ...] = (5, 30)  # the deadlines of ERDE
-    labels: tuple[str, ...] = ()  # of its classes, the mildest first
-    ranked_after: tuple[PositiveInt, ...] = ()  # numbers of messages
+    p: float = Field(gt=0)  # How fast the latency penalty grows.
+    o: tuple[PositiveInt, ...] = (5, 30)  # The deadlines of the ERDE metric.
+    labels: tuple[str, ...] = ()  # The names of its classes, the mildest first.
+    ranked_after: tuple[PositiveInt, ...] = ()  # The message counts at which users are ranked.
     protocol: Literal["mentalriskes", "erisk"] = "mentalriskes"
     read: Address = "/task1/getmessages{trial}/{token}"
     submit: Address = "/task1/submit{trial}/{token}/{run}"
     subtasks: dict[str, Answer] = Field(default={"a": "alert"}, min_length=1)
     runs: int = Field(default=3, ge=1, le=20)
-    waits: bool = True  # a round ends once every run has answered; or else, at the next read
+    # If true, a round ends once every run has answered. Otherwise it ends at the next read.
+    waits: bool = True
 
     @model_validator(mode="after")
-    def _can_be_played(self) -> Self:
+    def _is_consistent(self) -> Self:
         if {"class", "shares"} & {*self.subtasks.values()} and len(self.labels) < 2:
             raise ValueError("a subtask with classes needs `labels`")
         if "{token}" not in self.read or not ("{token}" in self.submit and "{run}" in self.submit):

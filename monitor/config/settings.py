@@ -1,4 +1,4 @@
-"""config.toml. Relative paths in it start from its own folder."""
+"""Reads and writes config.toml. Relative paths in it start from its own folder."""
 
 import shutil
 import tomllib
@@ -27,6 +27,7 @@ class ServiceSettings(Settings):
     burst_seconds: float = Field(default=300, ge=0, le=3600)
     grace_seconds: float = Field(default=60, ge=0)
     backlog_seconds: float = Field(default=300, gt=0)
+    console_only: bool = False  # As `Community.console_only`, for every community.
 
 
 class RetentionSettings(Settings):
@@ -34,7 +35,7 @@ class RetentionSettings(Settings):
     reading_days: int = Field(default=180, ge=1, le=3650)
 
     @model_validator(mode="after")
-    def _text_goes_first(self) -> Self:
+    def _text_expires_first(self) -> Self:
         if self.text_days > self.reading_days:
             raise ValueError("text_days cannot be more than reading_days")
         return self
@@ -72,7 +73,7 @@ class Config(Settings):
 
     @classmethod
     def load(cls, file: Path | None, registry: Registry) -> Self:
-        """Read and check a file, with its plugins' tables. Without one, the defaults."""
+        """Read and check a file, with its plugins' tables. With no file, use the defaults."""
         if file is None:
             return cls()
         if file.stat().st_size > MAX_CONFIG_BYTES:
@@ -106,16 +107,20 @@ class Config(Settings):
         return None if folder is None else self.path(folder)
 
     def console(self, path: str, local: str | None = None) -> str:
-        """A page's address: under `public_url`, or else `local`, or else the configured port."""
+        """Return a page's URL under `public_url`, or else `local`, or else the configured port."""
         local = local or f"http://127.0.0.1:{self.service.port}"
         return (self.service.public_url or local).rstrip("/") + path
 
     def case_link(self, case: int) -> str | None:
-        """For an alert. A loopback address would lead nowhere on a moderator's phone."""
+        """Return a case's public URL, if any. A loopback URL would not work on a phone."""
         return self.console(f"/cases/{case}") if self.service.public_url else None
 
     def community(self, name: str) -> Community:
         return self.communities.get(name) or Community()
+
+    def is_console_only(self, community: str) -> bool:
+        """Return whether the community's team has chosen to work without a notifier."""
+        return self.service.console_only or self.community(community).console_only
 
     def edition(self, name: str) -> Edition:
         known = built_in() | {own.lower(): edition for own, edition in self.editions.items()}

@@ -15,6 +15,7 @@ from monitor.engine.worker import LoadedPlugin
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.errors import InputError, describe
 from monitor.plugin_api.health import Health
+from monitor.plugin_api.problems import Problem, ProblemKind
 
 MAX_ATTEMPTS = 2
 START_SECONDS = 120  # extra time for a new worker to load its models
@@ -125,8 +126,9 @@ class Cluster:
                 except Exception:
                     self._drop(index)
         lost = Failure("was lost on the cluster")
+        problem = Problem(ProblemKind.CLUSTER_LOST, lost.reason)
         self._health.report(
-            "detector cluster", None if len(done) == len(jobs_by_actor) else lost.reason
+            "detector cluster", None if len(done) == len(jobs_by_actor) else problem
         )
         return {
             p: {k: [lost] * len(t) for k, t in jobs.items()} for p, jobs in jobs_by_actor.items()

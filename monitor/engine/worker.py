@@ -17,6 +17,7 @@ from monitor.engine.child import Failure
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Plugin, Settings
 from monitor.plugin_api.health import Health
+from monitor.plugin_api.problems import Problem, ProblemKind
 
 LOAD_SECONDS = 1800  # the first load may download a model
 # A plugin is suspended after this many hangs or crashes on single jobs within SUSPENSION_SECONDS.
@@ -76,6 +77,7 @@ class Worker:
             if isinstance(reply, Failure):
                 return self._suspend(plugin, f"cannot load: {reply.reason}")
             plugin.info, plugin.loaded = reply, True
+        self._health.report(plugin.key, None)
         return None
 
     def attempt(
@@ -90,9 +92,9 @@ class Worker:
         subject = f"{plugin.key} ({method})"
         if not isinstance(reply, Failure):
             self._health.report(subject, None)
-            self._health.report(plugin.key, None)
             return list(reply)
-        self._health.report(subject, reply.reason)
+        kind = ProblemKind.MARKING_FAILED if method == "mark" else ProblemKind.SCORING_FAILED
+        self._health.report(subject, Problem(kind, reply.reason, part=plugin.key))
         # Only a single job counts against the plugin, because a batch may just have been slow.
         if isinstance(reply, _WorkerLost) and len(jobs) == 1:
             now = time.monotonic()
@@ -117,7 +119,8 @@ class Worker:
     def _suspend(self, plugin: LoadedPlugin, reason: str) -> Failure:
         plugin.suspension = Failure(reason)
         plugin.suspended_until = time.monotonic() + SUSPENSION_SECONDS
-        self._health.report(plugin.key, reason)
+        problem = Problem(ProblemKind.SCORING_SUSPENDED, reason, part=plugin.key)
+        self._health.report(plugin.key, problem)
         return plugin.suspension
 
     def _request(self, request: tuple[Any, ...], seconds: float) -> Any:

@@ -13,7 +13,7 @@ from monitor.files.plain import read_histories, read_posts
 from monitor.files.table import read_table
 from monitor.files.training import Training
 from monitor.learn.backbones import Backbones
-from monitor.plugin_api.crisis_lines import LANGUAGES
+from monitor.plugin_api.languages import LANGUAGES
 from monitor.text import PIECE_WORDS, normalise
 
 T = TypeVar("T")

@@ -6,11 +6,9 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field
 
-from monitor.plugin_api.crisis_lines import (
-    Country,
-    Language,
-)
+from monitor.plugin_api.crisis_lines import Country
 from monitor.plugin_api.detection import Settings
+from monitor.plugin_api.languages import Language
 from monitor.plugin_api.results import CommunityKind, Level
 from monitor.plugin_api.rota import Clock, Hours, Step
 
@@ -19,7 +17,7 @@ Minutes = Annotated[float, Field(gt=0, le=525_600)]
 
 
 class Community(Settings):
-    """`[communities.NAME]`."""
+    """The table `[communities.NAME]` in config.toml."""
 
     language: Annotated[Language, _LOWER] = "en"
     countries: tuple[Country, ...] = ()
@@ -35,6 +33,7 @@ class Community(Settings):
 
     chain: tuple[Step, ...] = ()
     fallback: tuple[str, ...] = ()
+    console_only: bool = False  # The team watches the console, so it needs no notifier.
     digest_at: Clock | None = None
     urgent_climb_minutes: Minutes = 5
     concern_climb_minutes: Minutes = 24 * 60
@@ -43,14 +42,14 @@ class Community(Settings):
     safety_net_minutes: Minutes = 15
 
     def escalation_delay(self, level: int) -> timedelta:
-        """How long a case waits at each step of the chain."""
+        """Return how long a case waits at each step of the chain."""
         urgent = level == Level.URGENT
         return timedelta(
             minutes=self.urgent_climb_minutes if urgent else self.concern_climb_minutes
         )
 
     def claim_timeout(self, level: int) -> timedelta:
-        """How long a claim lasts without a sign of life."""
+        """Return how long a claim lasts if its holder does nothing."""
         urgent = level == Level.URGENT
         return timedelta(minutes=self.urgent_idle_minutes if urgent else self.concern_idle_minutes)
 
@@ -62,7 +61,7 @@ class Community(Settings):
         return bool(self.shadow_until and now.astimezone(self.timezone).date() < self.shadow_until)
 
     def next_digest(self, earliest: datetime) -> datetime:
-        """Without a digest, `earliest` itself."""
+        """Return the first digest time from `earliest` on, or `earliest` if there is no digest."""
         if self.digest_at is None:
             return earliest
         today = earliest.astimezone(self.timezone).date()

@@ -41,21 +41,21 @@ class Detector(Plugin):
     """Reads messages and assesses members. Keep `__init__` cheap: heavy work goes in `load`."""
 
     signals: ClassVar[tuple[str, ...]] = ()
-    # True for a costly detector: the engine calls `review` now and then instead of `read`.
+    # True for a costly detector. The engine then calls `review` when needed, instead of `read`.
     reviews: ClassVar[bool] = False
-    # A better judge of urgency. Where that detector has read a message, this one raises nothing.
+    # A detector that judges urgency better. If it has read a message, this one raises no `urgent`.
     defers_to: ClassVar[str | None] = None
 
     @classmethod
     def follows(cls, settings: Any) -> int | None:
-        """With a number, it reads nothing: `review` of that many latest texts is its assessment."""
+        """Return N to read nothing, and be assessed by `review` of the N latest texts instead."""
         return None
 
     def load(self, backbones: "Backbones") -> None:
         """Load models. Called in the worker, before anything else."""
 
     def version(self) -> str | None:
-        """Something that changes when the weights do. With None, replay caches nothing."""
+        """Return a value that changes with the weights. With None, replay caches nothing."""
         return None
 
     def read(self, texts: Sequence[str]) -> Sequence[Reading | None]:
@@ -75,11 +75,11 @@ class Detector(Plugin):
         return Assessment(max(reading.score for reading in readings))
 
     def review(self, texts: Sequence[str]) -> Assessment | Abstention | None:
-        """Assess a member from their most telling messages, oldest first. None abstains."""
+        """Assess a member from their highest-scoring messages, oldest first. None abstains."""
         raise NotImplementedError
 
     def mark(self, text: str) -> Sequence[Span] | None:
-        """Where a text's telling words are. With None, they are found by leaving some out."""
+        """Return the spans that matter most. With None, they are found by leaving words out."""
         return None
 
     def train(self, training: "Training") -> None:
@@ -90,7 +90,7 @@ class Detector(Plugin):
 class Policy(Plugin):
     """Decides whether the evidence is enough for `concern`. The engine itself raises `urgent`."""
 
-    # True if it has a `threshold` that does nothing but say from which risk there is concern.
+    # True if its `threshold` setting is only the risk at which `concern` starts.
     # A comparison then tries all thresholds in one pass.
     cuts_risk: ClassVar[bool] = False
 
@@ -100,5 +100,5 @@ class Policy(Plugin):
         return 1
 
     def decide(self, window: Window) -> Decision:
-        """A pure function of the window."""
+        """Return the decision. This must be a pure function of the window."""
         raise NotImplementedError

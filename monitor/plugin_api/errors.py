@@ -1,4 +1,4 @@
-"""Errors that are meant for people, and a safe way to speak of all others."""
+"""Errors whose messages are safe to show, and a safe way to describe all other errors."""
 
 import traceback
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 
 class InputError(Exception):
-    """Something that the user can mend. Commands print it without a traceback."""
+    """Something that the user can fix. Commands print it without a traceback."""
 
 
 class DeliveryError(Exception):
@@ -28,7 +28,7 @@ class RetryLaterError(DeliveryError):
 
 
 def describe(error: BaseException) -> str:
-    """Name an error and its place. Its own words are left out: they may quote a message."""
+    """Return an error's type and location. Its message is left out, as it may quote a member."""
     if isinstance(error, InputError | DeliveryError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
@@ -47,7 +47,7 @@ def explain(error: ValidationError, *within: str) -> str:
 
 
 def fail_on(failures: Mapping[str, int]) -> None:
-    """A failure is never "no risk", so results that lack something must not pass for whole."""
+    """Raise an error if any message failed, so that a failure is never taken for "no risk"."""
     if failures:
         causes = "; ".join(f"{cause} ({count:,} messages)" for cause, count in failures.items())
         raise InputError(f"the results are incomplete: {causes}")

@@ -28,12 +28,12 @@ def register_policies(register: Callable[[type[Policy]], None]) -> None:
 
 @hookspec
 def register_sources(register: Callable[[type[Source]], None]) -> None:
-    """Register classes that bring messages in."""
+    """Register classes that submit a platform's messages."""
 
 
 @hookspec
 def register_notifiers(register: Callable[[type[Notifier]], None]) -> None:
-    """Register classes that take alerts to moderators."""
+    """Register classes that deliver alerts to moderators."""
 
 
 @hookspec

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
 
-from monitor.plugin_api.crisis_lines import Language
+from monitor.plugin_api.languages import Language
 from monitor.plugin_api.results import ContextKind, Level
 
 Verdict = Literal["reached_out", "false_alarm", "no_action"]
@@ -65,10 +65,12 @@ class Moderator:
     id: int
     name: str
     admin: bool = False
-    communities: tuple[str, ...] | None = None  # None for all
-    handles: Mapping[str, str] = field(default_factory=dict)  # their user id, by platform
-    named: bool = True  # by an admin; anyone else chose their own name, which proves nothing
-    member_ids: Mapping[str, str] = field(default_factory=dict)  # their own user id, by community
+    communities: tuple[str, ...] | None = None  # None means all communities.
+    handles: Mapping[str, str] = field(default_factory=dict)  # Their user id, by platform.
+    named: bool = True  # An admin chose the name. A name that they chose proves nothing.
+    member_ids: Mapping[str, str] = field(
+        default_factory=dict
+    )  # Their id as a member, by community.
 
     def serves(self, community: str) -> bool:
         return self.communities is None or community in self.communities
@@ -80,23 +82,23 @@ class Alert:
 
     case: int
     community: str
-    user: str  # empty for a reported message whose writer has not opted in
+    user: str  # Empty for a reported message whose writer has not opted in.
     name: str
     level: Level
     indicators: tuple[str, ...]
     link: str | None
-    time: datetime  # of the message that is linked to
-    repeat: bool = False  # moderators have had an alert of this level for the case
-    count: int = 1  # how many urgent messages it stands for
+    time: datetime  # When the linked message was written.
+    repeat: bool = False  # Moderators have already had an alert of this level for the case.
+    count: int = 1  # How many urgent messages it covers.
     reason: Reason = "raised"
-    # The rest is as it stands when the alert is sent.
+    # The remaining fields describe the case at the time of sending.
     status: Status = "open"
-    holder: str | None = None  # the name of the moderator who claimed it
-    waiting: bool = True  # it escalates until someone answers
+    holder: str | None = None  # The name of the moderator who claimed the case.
+    waiting: bool = True  # The case escalates until someone answers.
     verdict: Verdict | None = None
-    console: str | None = None  # the case's page
-    to: Moderator | None = None  # instead of the community's destination
-    earlier: str | None = None  # the receipt of the case's last alert to this destination
+    console: str | None = None  # The URL of the case's page.
+    to: Moderator | None = None  # If set, it goes privately to this moderator.
+    earlier: str | None = None  # The receipt of the case's last alert to this destination.
     # Set if the message is urgent only in context. `parts` then has the link, or None, of each of
     # the member's messages that were read, oldest first. A question is never among them.
     context: ContextKind | None = None
@@ -121,50 +123,50 @@ class Alert:
 
 @dataclass(frozen=True)
 class Action:
-    """`claim` also says "I am on it"; `release` undoes a claim, and `reopen` a verdict."""
+    """A moderator's action. `claim` also renews, `release` undoes a claim, `reopen` a verdict."""
 
     kind: Literal[
         "claim", "release", "resolve", "reopen", "note", "hand_over", "follow_up", "set_usual"
     ]
     verdict: Verdict | None = None
     text: str = ""
-    moderator: int | None = None  # to hand over to, or to make the member's usual one
-    after: timedelta | None = None  # until the reminder; None ends the follow-up
+    moderator: int | None = None  # The moderator that `hand_over` or `set_usual` chooses.
+    after: timedelta | None = None  # The time until the reminder. None ends the follow-up.
     # The `Alert.revision` that the moderator saw. If they have missed something, it is refused.
     revision: int | None = None
 
 
 @dataclass(frozen=True)
 class Advice:
-    """What to do now."""
+    """Guidance for the moderator who works on a case."""
 
-    steps: tuple[str, ...]  # in the moderator's language
-    drafts: tuple[str, ...]  # in the member's, like the lines
+    steps: tuple[str, ...]  # In the moderator's language.
+    drafts: tuple[str, ...]  # In the member's language, as are the crisis lines.
     lines: tuple[str, ...]
 
 
 class Desk(Protocol):
-    """Casework for a platform. A method raises `CaseError` if it cannot be done."""
+    """Lets a platform's buttons act on cases. A method raises `CaseError` if it cannot be done."""
 
     async def enrol(self, platform: str, user: str, name: str, community: str) -> Moderator:
-        """The moderator behind a user whom the platform has just shown to be on the team."""
+        """Find or create the account of a user whom the platform has confirmed as a moderator."""
 
     async def pair(self, code: str, platform: str, user: str) -> Moderator:
-        """Use up a one-time code, and tie this user to the moderator whom it was made for."""
+        """Use up a one-time code, and link this user to the account that it was made for."""
 
     async def state(self, case: int) -> Alert:
-        """A case as it stands. Only for deciding whether to show it: no one is checked."""
+        """Return a case without checking access. Use it only to decide whether to show it."""
 
     async def view(self, moderator: Moderator, case: int) -> Alert:
         """Return a case as it stands, if this moderator may see it."""
 
     async def act(self, moderator: Moderator, case: int, action: Action) -> Alert:
-        """Do it, and give the case as it then stands."""
+        """Apply the action, and return the case as it then stands."""
 
     async def advice(self, moderator: Moderator, case: int, language: Language) -> Advice: ...
 
     async def colleagues(self, moderator: Moderator, case: int) -> list[Moderator]:
-        """To whom the case can be handed."""
+        """Return the moderators to whom the case can be handed over."""
 
     async def resend(
         self, moderator: Moderator, case: int, notifier: str, privately: bool = False

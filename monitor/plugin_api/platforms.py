@@ -1,4 +1,4 @@
-"""The two kinds of plugin that run on the event loop, and what the service offers them."""
+"""Sources and notifiers, which run on the event loop, and what the service offers them."""
 
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -7,10 +7,12 @@ from datetime import datetime
 from typing import Any, ClassVar, Literal, Protocol
 
 from monitor.plugin_api.communities import Community
-from monitor.plugin_api.crisis_lines import Language
+from monitor.plugin_api.consent_terms import PlatformTerms
 from monitor.plugin_api.detection import Plugin
 from monitor.plugin_api.errors import InputError
+from monitor.plugin_api.languages import Language
 from monitor.plugin_api.moderation import Alert, Desk, Moderator
+from monitor.plugin_api.problems import Problem
 from monitor.plugin_api.results import Level
 
 Media = Literal["voice", "image"]
@@ -18,31 +20,32 @@ Media = Literal["voice", "image"]
 
 @dataclass(frozen=True)
 class Message:
-    """One member's own words. Sent again it is the same message; with other text, an edit."""
+    """A member's own words. Submitting an id again changes nothing, unless the text was edited."""
 
     community: str
-    id: str  # unique in its community
+    id: str  # Unique in its community.
     user: str
     text: str
-    time: datetime | None = None  # when first written; by default, when received
-    edited: datetime | None = None  # if given, an older version cannot replace a newer one
-    name: str | None = None  # how moderators know the member; by default `user`
+    time: datetime | None = None  # When it was first written; by default, when received.
+    edited: datetime | None = None  # If given, an older version cannot replace a newer one.
+    name: str | None = None  # The name that moderators see; by default, `user`.
     link: str | None = None
-    consent: bool = False  # the sender vouches for consent; otherwise the member must have opted in
-    unread: Media | None = None  # what it holds that cannot be read, which is only counted
-    # It may come out of order with its writer's consent, and so is stored only if written later.
+    consent: bool = False  # The sender confirms consent. Otherwise the member must have opted in.
+    unread: Media | None = None  # An attachment that is counted but not read.
+    # It may arrive out of order, so it is stored only if it was written after the consent.
     unordered: bool = False
-    keep_hours: int | None = None  # by its platform's terms: all of it goes then, case or no case
-    reply_to: str | None = None  # the `id` of the message in this community that it replies to
+    # The platform's retention limit. The message and its scores go then, even in an open case.
+    keep_hours: int | None = None
+    reply_to: str | None = None  # The `id` of the message in this community that it replies to.
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """What a member has asked for."""
+    """A member's preferences."""
 
-    language: Language | None = None  # by default, the community's
-    country: str | None = None  # whose crisis lines suit them
-    safety_net: bool = False  # to be sent those lines when nobody claims their urgent case
+    language: Language | None = None  # By default, the community's.
+    country: str | None = None  # The country whose crisis lines they are given.
+    safety_net: bool = False  # Whether to send them those lines if nobody claims their urgent case.
 
 
 @dataclass(frozen=True)
@@ -63,57 +66,63 @@ class Host(Protocol):
     def desk(self) -> Desk: ...
 
     def community(self, name: str) -> Community:
-        """A community's settings."""
+        """Return a community's settings."""
+
+    def consent_notice(self, community: str, language: Language, platform: PlatformTerms) -> str:
+        """Return the notice that a member must be shown before they opt in."""
 
     async def submit(self, messages: Sequence[Message]) -> int:
-        """Store the messages of consenting members; return how many had consent."""
+        """Store the messages of consenting members, and return how many had consent."""
 
     async def amend(self, messages: Sequence[Message]) -> None:
-        """As `submit`, but only for messages that are stored already."""
+        """Apply edits as `submit` does, but ignore messages that are not stored already."""
 
     async def kept_messages(self, community: str) -> list[str]:
-        """Their ids, oldest first, for a source that must ask what has been edited or deleted."""
+        """Return the stored ids, oldest first, for a source that polls for edits and deletions."""
 
     async def consenting(self, community: str) -> list[str]:
-        """The users who have opted in."""
+        """Return the users who have opted in."""
 
     def hook_address(self, source: str) -> str | None:
-        """Where its platform can call `Source.receive`, if the service has a public address."""
+        """Return the public URL that leads to `Source.receive`, or None if there is none."""
 
     async def opt_in(self, community: str, user: str, wishes: Wishes | None = None) -> None:
         """Record consent for what the member writes from now on, or change their wishes."""
 
     async def wishes(self, community: str, user: str) -> Wishes | None:
-        """None unless the member has opted in."""
+        """Return the member's preferences, or None if they have not opted in."""
 
     async def export(self, community: str, user: str) -> dict[str, Any] | None:
-        """All that is kept about a member, as JSON, for them alone."""
+        """Return all that is kept about a member, as JSON. Give it only to that member."""
 
     async def report_message(
         self, community: str, message_id: str, link: str, level: Level
     ) -> None:
-        """Pass on a link that worries another member. Nothing is read or scored."""
+        """Open a case for a message that another member reported. Nothing is read or scored."""
 
     def count_members(self, community: str, count: int) -> None:
-        """Say how many people a community has, opted in or not."""
+        """Record how many people a community has, opted in or not."""
 
     async def has_consent(self, community: str, user: str) -> bool:
-        """Whether the member has opted in."""
+        """Return whether the member has opted in."""
 
     async def erase_member(self, community: str, user: str) -> bool:
-        """Erase consent, messages, readings, cases and unsent alerts; say if there were any."""
+        """Erase all that is kept about a member, and return whether there was anything."""
 
     async def erase_message(self, community: str, message_id: str) -> bool:
-        """Erase a message and its readings; say if it was there."""
+        """Erase a message and its readings. Return whether it existed."""
 
     async def recall(self, key: str) -> Any:
-        """What `remember` stored, or None."""
+        """Return what `remember` stored, or None."""
 
     async def remember(self, key: str, value: Any) -> None:
-        """Keep a JSON value, encrypted, across restarts. Not for anything about a member."""
+        """Keep a JSON value, encrypted, across restarts. Store nothing about a member here."""
 
-    def report(self, subject: str, problem: str | None) -> None:
-        """Tell the operator about a problem, or with None that it is over. No names or text."""
+    def report(self, subject: str, problem: Problem | str | None) -> None:
+        """Set the subject's health problem, or clear it with None. Include no names or text.
+
+        A `Problem` has the severity of its kind. Plain text counts as vital.
+        """
 
 
 class Setup(Protocol):
@@ -121,17 +130,17 @@ class Setup(Protocol):
 
     @property
     def name(self) -> str | None:
-        """What the operator wants the new community called."""
+        """The name that the operator chose for the new community, if any."""
 
     def write(self, community: str, table: dict[str, Any]) -> None:
         """Put a community's table under `[plugins.NAME.communities]` in config.toml."""
 
     async def pairing_codes(self, community: str) -> dict[str, str]:
-        """For each moderator whom the operator named, a code for `Desk.pair`."""
+        """Return a code for `Desk.pair` for each moderator whom the operator named."""
 
 
 class Connection(Plugin):
-    """Runs when config.toml has its table."""
+    """The base of sources and notifiers. One runs only if config.toml has its table."""
 
     def __init__(self, settings: Any, host: Host) -> None:
         super().__init__(settings)
@@ -141,23 +150,26 @@ class Connection(Plugin):
         """Open and check the connection. `InputError` stops the service from starting."""
 
     async def check(self) -> None:
-        """For `monitor doctor`: raise or report what is wrong, and how to mend it.
+        """For `monitor doctor`: raise or report what is wrong, and how to fix it.
 
         Called instead of `connect`. A service may be running, so change nothing.
         """
+
+    async def recheck(self) -> None:
+        """Clear the reported problems whose cause has ended. Called each minute while connected."""
 
     async def disconnect(self) -> None:
         """Close the connection, also after a failed `connect`."""
 
 
 class Source(Connection):
-    """Brings messages in."""
+    """Submits a platform's messages to the service."""
 
-    # With a number, it has stalled when it has not called `heard` for so many seconds.
+    # If set, the source counts as stalled after this many seconds without a call to `heard`.
     stalls_after: ClassVar[float | None] = None
 
     def heard(self) -> None:
-        """The platform has answered, even if only that there is nothing new."""
+        """Record that the platform has answered, even if it had no new messages."""
         self._heard_at = time.monotonic()
 
     @property
@@ -167,11 +179,11 @@ class Source(Connection):
         return time.monotonic() - self._heard_at
 
     def admits(self, headers: Mapping[str, str]) -> bool:
-        """Whether a call to its `Host.hook_address` comes from its platform."""
+        """Return whether a request to `Host.hook_address` really comes from the platform."""
         return False
 
     async def receive(self, body: bytes) -> None:
-        """Take such a call. It is answered when this returns, and as a failure if it raises."""
+        """Handle an admitted request. It is answered with 200 on return, or 503 if this raises."""
 
     @property
     def communities(self) -> Collection[str]:
@@ -188,16 +200,16 @@ class Source(Connection):
 
 
 class Notifier(Connection):
-    """Takes alerts to moderators."""
+    """Delivers alerts to moderators."""
 
     def destination(self, community: str) -> str | None:
-        """Where a community's alerts go, or None. Each destination has its own queue."""
+        """Return where a community's alerts go, or None. Each destination has its own queue."""
         raise NotImplementedError
 
     async def send(self, alert: Alert) -> str | None:
         """Deliver the alert or raise; it is tried again until it goes through.
 
-        Return a receipt to have `update` called. It outlives erasure, so it must name no member.
+        Return a receipt to have `update` called. It is kept after erasure, so name no member in it.
         """
         raise NotImplementedError
 
@@ -210,18 +222,18 @@ class Notifier(Connection):
             await self.send(alert)
 
     async def tell_operator(self, text: str) -> None:
-        """Pass on that the service is failing, or working again. The database may be down."""
+        """Send an outage warning or a recovery message. The database may be down."""
 
     def private_destination(self, community: str, moderator: Moderator) -> str | None:
-        """Where an alert with `to` set goes, or None if this moderator cannot be reached here."""
+        """Return where this moderator's private alerts go, or None if they cannot be reached."""
         return None
 
     async def can_read(self, community: str, user: str) -> bool:
-        """Whether this member can read the community's destination, as a moderator can."""
+        """Return whether this member can read the community's destination, as a moderator can."""
         return False
 
     def reaches_members(self, community: str) -> bool:
-        """Whether `write_to_member` works there."""
+        """Return whether `write_to_member` works in this community."""
         return False
 
     async def write_to_member(self, user: str, text: str) -> None:

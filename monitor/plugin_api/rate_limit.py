@@ -1,4 +1,4 @@
-"""Keeps one sender from using up what all share."""
+"""A rate limiter, so that one sender cannot use up a shared resource."""
 
 import time
 from collections import OrderedDict
@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 
 class Allowance:
-    """At most `count` uses per key in a period. In memory only, so it leaves no trace of anyone."""
+    """Allows `count` uses per key in a period. It is kept in memory, so no key is stored."""
 
     def __init__(self, count: int, seconds: float) -> None:
         self._count = count

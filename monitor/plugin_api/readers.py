@@ -16,12 +16,12 @@ class Row:
     """A message from a file."""
 
     user: str
-    time: datetime | None  # with a zone
+    time: datetime | None  # With a time zone.
     text: str
     # Optional. A reader gives these, and `histories` replaces them with `question`.
-    id: str | None = None  # unique in the corpus; later rows with the same one are its edits
-    reply_to: str | None = None  # the `id` of the message that it replies to
-    edited: datetime | None = None  # when `text` replaced an earlier text
+    id: str | None = None  # Unique in the corpus. Later rows with the same id are its edits.
+    reply_to: str | None = None  # The `id` of the message that it replies to.
+    edited: datetime | None = None  # When `text` replaced an earlier text.
     # The text of the other user's message that it replies to, as it stood at the time.
     question: str | None = None
 

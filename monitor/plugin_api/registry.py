@@ -66,7 +66,7 @@ class Registry:
         return self._collect("register_readers", Reader)
 
     def kinds(self) -> Iterable[Kind[Any]]:
-        """Each kind in turn, imported only when reached."""
+        """Yield each kind of plugin. Its classes are imported only when it is reached."""
         for name in ("detectors", "policies", "readers", "sources", "notifiers"):
             yield getattr(self, name)
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 CommunityKind = Literal["general", "support"]
 # How a message was read: joined to the member's earlier ones, or with the question it replies to.
 ContextKind = Literal["joined", "reply"]
-Span = tuple[int, int]  # where some words start and end in a text
+Span = tuple[int, int]  # Start and end offsets in a text.
 # The nine items of the PHQ-9, as detectors name their signals and labelled files their columns.
 INDICATORS = (
     "interest",
@@ -41,12 +41,12 @@ class Reading:
 
     score: float  # 0 to 1, higher is worse
     signals: Mapping[str, float] = field(default_factory=dict)  # 0 to 1; moderators see the names
-    urgent: bool = False  # the writer's own suicidal thoughts or self-harm: alert now
+    urgent: bool = False  # It shows the writer's own suicidal thoughts or self-harm. Alert now.
     label: str | None = None  # a class name; by default 1 from a score of 0.5, else 0
     extra: Mapping[str, float] = field(default_factory=dict)  # for the detector's own `assess`
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Whole windows go to the worker, and the default way is several times slower.
+        # Whole windows go to the worker, and default pickling is several times slower.
         return Reading, (self.score, self.signals, self.urgent, self.label, self.extra)
 
     @property
@@ -74,16 +74,16 @@ class Assessment:
 
 @dataclass(frozen=True, slots=True)
 class Abstention:
-    """A review that says nothing, and why. Moderators see the reason."""
+    """A review that gives no score, with its reason. Moderators see the reason."""
 
-    reason: str = ""  # "language", which the case spells out, or a few words of its own
+    reason: str = ""  # A few words, or "language", which the console shows as a sentence.
 
 
 Review = Assessment | Abstention
 
 
 def review_from(fields: Mapping[str, Any]) -> Review:
-    """The inverse of `asdict`."""
+    """Rebuild a review from the result of `asdict`."""
     return Assessment(**fields) if "score" in fields else Abstention(**fields)
 
 
@@ -91,7 +91,7 @@ def review_from(fields: Mapping[str, Any]) -> Review:
 class Entry:
     """A message as a policy sees it."""
 
-    id: int  # rises in order of arrival; an edit keeps it
+    id: int  # Rises in order of arrival. An edit keeps it.
     time: datetime | None
     digest: str  # equal for messages that say the same thing
     readings: Mapping[str, Reading]  # by detector; one that abstained or failed is absent
@@ -110,7 +110,7 @@ class Entry:
 class Window:
     """All that a policy may use."""
 
-    entries: tuple[Entry, ...]  # oldest first; the last one's time is the clock
+    entries: tuple[Entry, ...]  # oldest first; the last one's time counts as now
     # By detector, over the entries since the last verdict. The last assessment is the present
     # one; those before it leave out the newest one, two, ... entries, up to `Policy.lookback`.
     assessments: Mapping[str, tuple[Assessment, ...]] = field(default_factory=dict)
@@ -130,5 +130,5 @@ class Decision:
 
     level: Level
     score: float  # the member's risk, 0 to 1
-    messages: tuple[int, ...] = ()  # the `Entry.id`s behind it, the one to look at first last
+    messages: tuple[int, ...] = ()  # The `Entry.id`s behind it, the most important last.
     indicators: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Who is around when."""
+"""The steps of an escalation chain, and their working hours."""
 
 import re
 from datetime import datetime, time

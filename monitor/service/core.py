@@ -1,9 +1,9 @@
-"""Puts the service together, and takes it apart again."""
+"""Builds the service from its parts, starts them and shuts them down."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from datetime import UTC, timedelta
 from functools import partial
 from typing import Any, NoReturn, Self
@@ -19,28 +19,25 @@ from monitor.plugin_api.connections import C, ManagedConnection
 from monitor.plugin_api.errors import InputError, describe
 from monitor.plugin_api.health import Health
 from monitor.plugin_api.platforms import Notifier, Source
+from monitor.plugin_api.problems import Problem, ProblemKind
 from monitor.plugin_api.registry import Kind, Registry
 from monitor.scoring.scorer import Scorer
 from monitor.service.host import ServiceHost
+from monitor.service.recipients import RecipientChecks
 from monitor.service.supervisor import keep_running
 from monitor.service.watchdog import Watchdog
 from monitor.store.database import Store
-from monitor.team import accounts
 
 log = logging.getLogger(__name__)
-# A job that is cut short by shutdown is no error.
+# A job that is cancelled at shutdown is not an error.
 logging.getLogger("apscheduler.executors.default").addFilter(
     lambda record: not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 )
-TICK_SECONDS = 1  # deadlines are rows; this is only how often they are looked at
+TICK_SECONDS = 1  # Deadlines are stored in the database. This is how often they are checked.
 WATCHDOG_SECONDS = 5
 MINUTE = timedelta(minutes=1)
 RETENTION_SECONDS = 3600
-UNREACHABLE = "no notifier can reach this moderator; invite them, and pair or add their address"
-NO_RECIPIENT = (
-    "a case has reached no moderator; have at least two of them pair a private destination, "
-    "and look at the console's queue"
-)
+RECHECK_SECONDS = 60
 
 
 class Service:
@@ -59,10 +56,12 @@ class Service:
         self.reserved = {name for s in self.sources.values() for name in s.plugin.communities}
         self.watchdog = Watchdog(config, store, self.health, self.sources, self.notifiers)
         self.destinations = alerting.destinations
+        known = {*config.communities, *self.reserved}
+        self.recipients = RecipientChecks(config, store, self.health, alerting, known)
         engine = Engine(config, registry, self.health)
         self.scorer = Scorer(config, engine, store, alerting, alerted)
         self.reviewers = list(engine.reviewers)
-        # As `health` names them.
+        # The rows of the console's health table, as `Problem.part` names them.
         self.parts = [
             *(connection.subject for connection in self.sources.values()),
             *(f"detector {name}" for name in config.engine.detectors),
@@ -76,8 +75,8 @@ class Service:
             named = {*community.fallback, *(s.notifier for s in community.chain if s.notifier)}
             if missing := sorted(named - config.plugins.keys() | named - registry.notifiers.keys()):
                 raise InputError(f"communities.{name}: no notifier {missing[0]!r} is set up")
-        for name, problem in registry.broken.items():
-            self.health.report(f"plugin {name}", problem)
+        for name, cause in registry.broken.items():
+            self.health.report(f"plugin {name}", Problem(ProblemKind.PLUGIN_BROKEN, cause))
 
     @classmethod
     @asynccontextmanager
@@ -89,21 +88,36 @@ class Service:
             await service._start(stack)
             yield service
 
+    @property
+    def connections(self) -> list[ManagedConnection[Any]]:
+        return [*self.sources.values(), *self.notifiers.values()]
+
     def threshold(self, community: str) -> float | None:
         return self.config.community(community).threshold or self._threshold
 
     async def expire(self) -> None:
-        try:
+        """Erase what is past the configured retention."""
+        with self._reporting_retention("retention"):
             await self.store.run(retention.expire, self.host.retention)
             await self.store.scrub()
-        except Exception as error:
-            self.health.report("retention", describe(error))
-        else:
-            self.health.report("retention", None)
 
     async def expire_by_terms(self) -> None:
-        if await self.store.run(retention.expire_by_terms, MINUTE):
-            await self.store.scrub()
+        """Erase what a platform's terms require, and retry `expire` if it has failed."""
+        failed = self.health.problems
+        with self._reporting_retention(subject := "retention (platform terms)"):
+            if await self.store.run(retention.expire_by_terms, MINUTE) or subject in failed:
+                await self.store.scrub()
+        if "retention" in failed:
+            await self.expire()
+
+    @contextmanager
+    def _reporting_retention(self, subject: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.health.report(subject, Problem(ProblemKind.RETENTION_FAILED, describe(error)))
+        else:
+            self.health.report(subject, None)
 
     def _connections(self, kind: Kind[C]) -> dict[str, ManagedConnection[C]]:
         connections = {}
@@ -114,25 +128,23 @@ class Service:
             except InputError:
                 raise
             except Exception as error:
-                self.health.report(subject, f"is left out: {describe(error)}")
+                detail = f"is left out: {describe(error)}"
+                self.health.report(subject, Problem(ProblemKind.NOT_STARTED, detail))
             else:
                 connections[name] = ManagedConnection(
-                    subject, plugin, self.config.engine.deadline_seconds
+                    subject, plugin, self.config.engine.deadline_seconds, self.health
                 )
         return connections
 
     async def _start(self, stack: AsyncExitStack) -> None:
         stack.callback(self.scorer.close)
-        connections: list[ManagedConnection[Any]] = [
-            *self.sources.values(),
-            *self.notifiers.values(),
-        ]
-        for connection in connections:
+        for connection in self.connections:
             stack.push_async_callback(connection.close)
-            await connection.open(self.health)
+            await connection.open()
         await self.expire_by_terms()
         await self.expire()
-        await self.check_chains()
+        await self.recipients.check_chains()
+        await self.recipients.check_cases()
         log.info("loading %s", ", ".join(self.config.engine.detectors))
         await self.scorer.start()
 
@@ -148,11 +160,14 @@ class Service:
         for subject, work in loops.items():
             task = asyncio.create_task(keep_running(subject, work, self.health))
             stack.push_async_callback(_cancel, task)
+        for notifier in self.notifiers.values():
+            stack.push_async_callback(_cancel, asyncio.create_task(notifier.wait_until_connected()))
 
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         scheduler.add_job(self._tick, "interval", seconds=TICK_SECONDS)
         scheduler.add_job(self.watchdog.check, "interval", seconds=WATCHDOG_SECONDS)
-        scheduler.add_job(self.check_chains, "interval", minutes=1)
+        scheduler.add_job(self._recheck, "interval", seconds=RECHECK_SECONDS)
+        scheduler.add_job(self.host.recheck_storing, "interval", seconds=WATCHDOG_SECONDS)
         scheduler.add_job(self.expire_by_terms, "interval", minutes=1)
         scheduler.add_job(self.expire, "interval", seconds=RETENTION_SECONDS)
         scheduler.start()
@@ -166,20 +181,12 @@ class Service:
     async def meet_deadlines(self) -> None:
         while await self.store.run(escalation.run_due, self._dispatcher.alerting):
             self._dispatcher.due.set()
-        unreached = await self.store.run(delivery_results.any_confidential_unreached)
-        self.health.report("outbox (no recipient)", NO_RECIPIENT if unreached else None)
+        await self.recipients.check_cases()
 
-    async def check_chains(self) -> None:
-        """Accounts come and go while the service runs, so a gap is no error in the config."""
-        for name, community in self.config.communities.items():
-            for step in community.chain:
-                if step.moderator:
-                    found = await self.store.run(accounts.named, step.moderator)
-                    reached = found and found.serves(name) and self._dispatcher.private(name, found)
-                    problem = None if reached else UNREACHABLE
-                    self.health.report(
-                        f"chain of {name}, step {community.chain.index(step) + 1}", problem
-                    )
+    async def _recheck(self) -> None:
+        """Look again at the problems whose end nothing announces."""
+        await asyncio.gather(*(connection.recheck() for connection in self.connections))
+        await self.recipients.check_chains()
 
     async def _meet_deadlines(self) -> NoReturn:
         while True:
@@ -195,9 +202,9 @@ class Service:
 
 
 async def _listen(connection: ManagedConnection[Source]) -> None:
-    await (await connection.connected()).listen()
+    await (await connection.wait_until_connected()).listen()
 
 
-async def _cancel(task: asyncio.Task[NoReturn]) -> None:
+async def _cancel(task: asyncio.Task[Any]) -> None:
     task.cancel()
     await asyncio.wait([task], timeout=5)

@@ -1,24 +1,28 @@
-"""Checks a set-up without disturbing a service that runs on it."""
+"""Checks an installation without disturbing a service that is running on it."""
 
 import asyncio
 import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from monitor.config import Config
 from monitor.engine.child import Failure
 from monitor.engine.core import Engine
-from monitor.plugin_api.connections import ManagedConnection
+from monitor.plugin_api.catalogs import ENGLISH
 from monitor.plugin_api.errors import InputError, describe
 from monitor.plugin_api.health import Health
+from monitor.plugin_api.problems import ProblemKind
 from monitor.plugin_api.registry import Registry
+from monitor.plugin_api.wording import Phrases
 from monitor.service.core import Service
+from monitor.service.recipients import alerts_subject
+from monitor.store import member_rows
 from monitor.store.database import Store
 
 LEAST_FREE_BYTES = 200_000_000
-MEND_A_MODEL = (
+MODEL_ADVICE = (
     "check its `model` and `backbone_folder` in the config; a first start needs the network, "
     "to fetch the backbone"
 )
@@ -26,7 +30,7 @@ MEND_A_MODEL = (
 
 class Finding(NamedTuple):
     subject: str
-    problem: str | None = None  # with the way to mend it
+    problem: str | None = None  # Includes how to fix it.
 
 
 async def run_checks(config: Config, registry: Registry) -> AsyncIterator[Finding]:
@@ -62,11 +66,7 @@ async def _connections(config: Config, registry: Registry, store: Store) -> Asyn
     except InputError as error:
         yield Finding("sources and notifiers", str(error))
         return
-    connections: list[ManagedConnection[Any]] = [
-        *service.sources.values(),
-        *service.notifiers.values(),
-    ]
-    for connection in connections:
+    for connection in service.connections:
         try:
             async with asyncio.timeout(connection.deadline):
                 await connection.plugin.check()
@@ -78,13 +78,19 @@ async def _connections(config: Config, registry: Registry, store: Store) -> Asyn
             yield Finding(connection.subject)
         finally:
             await connection.close()
-    await service.check_chains()
-    for subject, problem in service.health.problems.items():
-        if not subject.startswith("plugin "):
-            yield Finding(subject, problem)
-    for name in sorted({*config.communities, *service.reserved}):
-        if not service.destinations(name):
-            yield Finding(f"alerts of {name}", "they reach only the console; set up a notifier")
+    await service.recipients.check_chains()
+    await service.recipients.check_cases()
+    problems = service.health.problems
+    for subject, problem in problems.items():
+        if problem.kind is not ProblemKind.PLUGIN_BROKEN:  # `run_checks` has listed those.
+            advice = Phrases().problem(ENGLISH, problem.kind)
+            yield Finding(subject, f"{problem.detail}. {advice}" if problem.detail else advice)
+    stored = await store.run(member_rows.communities)
+    for name in sorted({*config.communities, *service.reserved, *stored}):
+        subject = alerts_subject(name)
+        if not (service.destinations(name) or config.is_console_only(name) or subject in problems):
+            cause = service.recipients.no_notifier(name)
+            yield Finding(subject, f"{cause}; set up a notifier, or set console_only = true")
     if not service.sources and not os.environ.get("MONITOR_API_TOKEN", "").strip():
         yield Finding(
             "messages", "none can arrive; run `monitor setup telegram`, or set MONITOR_API_TOKEN"
@@ -97,11 +103,12 @@ def _detectors(config: Config, registry: Registry) -> list[Finding]:
         with Engine(config, registry, health) as engine:
             (results,) = engine.read(["hello"])
     except InputError as error:
-        return [Finding("detectors", f"{error}; {MEND_A_MODEL}")]
+        return [Finding("detectors", f"{error}; {MODEL_ADVICE}")]
     failed = {f"detector {n}": r.reason for n, r in results.items() if isinstance(r, Failure)}
     subjects = [
         *(plugin.key for plugin in engine.plugins.values()),
         f"policy {config.engine.policy}",
     ]
-    causes = {subject: (failed | health.problems).get(subject) for subject in subjects}
-    return [Finding(name, cause and f"{cause}; {MEND_A_MODEL}") for name, cause in causes.items()]
+    failed |= {subject: str(problem) for subject, problem in health.problems.items()}
+    causes = {subject: failed.get(subject) for subject in subjects}
+    return [Finding(name, cause and f"{cause}; {MODEL_ADVICE}") for name, cause in causes.items()]

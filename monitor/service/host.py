@@ -1,8 +1,8 @@
-"""What sources, notifiers and the HTTP API may ask of the service."""
+"""The service's interface for sources, notifiers and the HTTP API."""
 
 import asyncio
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -15,17 +15,24 @@ from monitor.engine.history import digest
 from monitor.members import consent, erasure, intake
 from monitor.members.export import export
 from monitor.plugin_api.communities import Community
+from monitor.plugin_api.consent_terms import PlatformTerms
 from monitor.plugin_api.errors import InputError, describe
 from monitor.plugin_api.health import Health
+from monitor.plugin_api.languages import Language
 from monitor.plugin_api.platforms import Message, Retention, Wishes
+from monitor.plugin_api.problems import Problem, ProblemKind
 from monitor.plugin_api.results import Level
 from monitor.plugin_api.wording import Phrases
+from monitor.plugin_api.wording.notice import consent_notice
 from monitor.store import plugin_state
 from monitor.store.database import Store, Transaction
 from monitor.team import permissions
 from monitor.text import MAX_TEXT_CHARS
 
 T = TypeVar("T")
+STORING = "database (storing)"
+# A small test write can succeed where messages fail, so it waits until no source is retrying.
+TEST_WRITE_AFTER = timedelta(minutes=5)
 
 
 class ServiceHost:
@@ -48,31 +55,51 @@ class ServiceHost:
         self._config = config
         self._store = store
         self._health = health
+        self._write_failed_at: datetime | None = None
 
     def community(self, name: str) -> Community:
         return self._config.community(name)
 
+    def consent_notice(self, community: str, language: Language, platform: PlatformTerms) -> str:
+        return consent_notice(self.community(community), self.retention, language, platform)
+
     async def submit(self, messages: Sequence[Message]) -> int:
-        accepted = await self._take(intake.submit, messages)
+        accepted = await self._store_messages(intake.submit, messages)
         self._health.counts.update(accepted=accepted, dropped=len(messages) - accepted)
         return accepted
 
     async def amend(self, messages: Sequence[Message]) -> None:
-        await self._take(intake.amend, messages)
+        await self._store_messages(intake.amend, messages)
 
-    async def _take(self, query: Callable[..., T], messages: Sequence[Message]) -> T:
+    async def _store_messages(self, query: Callable[..., T], messages: Sequence[Message]) -> T:
         if any(len(message.text) > MAX_TEXT_CHARS for message in messages):
             raise InputError(f"a text is over the limit of {MAX_TEXT_CHARS:,} characters")
         digested = await asyncio.to_thread(lambda: [(m, digest(m.text)) for m in messages])
         try:
             taken = await self._store.run(query, digested, timedelta(days=self.retention.text_days))
-        except SQLAlchemyError as error:  # a full disk still lets the database be read
-            self._health.report("database (storing)", describe(error))
+        except SQLAlchemyError as error:
+            self._record_write(error)
             raise
         finally:
             self.arrived.set()
-        self._health.report("database (storing)", None)
+        self._record_write(None)
         return taken
+
+    async def recheck_storing(self) -> None:
+        """After a failure to store messages, try a test write, in case no more messages come."""
+        if self._write_failed_at and self._store.clock() - self._write_failed_at > TEST_WRITE_AFTER:
+            try:
+                await self.remember("test write", self._store.clock().isoformat())
+            except SQLAlchemyError as error:
+                self._record_write(error)
+            else:
+                self._record_write(None)
+
+    def _record_write(self, error: SQLAlchemyError | None) -> None:
+        """Writes have a problem of their own, because a database on a full disk can be read."""
+        self._write_failed_at = self._store.clock() if error else None
+        problem = Problem(ProblemKind.DATABASE_UNWRITABLE, describe(error)) if error else None
+        self._health.report(STORING, problem)
 
     async def kept_messages(self, community: str) -> list[str]:
         return await self._store.run(intake.kept_messages, community)
@@ -93,7 +120,7 @@ class ServiceHost:
         def own_copy(tx: Transaction) -> dict[str, Any] | None:
             found = export(tx, community, user)
             if found and permissions.is_moderator(tx, community, user):
-                # The note is there whether or not they have a case, so it gives nothing away.
+                # The note is there whether or not they have a case, so it does not reveal one.
                 language = found["language"] or self.community(community).language
                 del found["cases"], found["looked_at"]
                 found["withheld"] = Phrases()(language, "withheld")
@@ -130,5 +157,7 @@ class ServiceHost:
     async def remember(self, key: str, value: Any) -> None:
         await self._store.run(plugin_state.remember, key, value)
 
-    def report(self, subject: str, problem: str | None) -> None:
+    def report(self, subject: str, problem: Problem | str | None) -> None:
+        if not (problem is None or isinstance(problem, Problem)):
+            problem = Problem(ProblemKind.REPORTED, str(problem))
         self._health.report(subject, problem)

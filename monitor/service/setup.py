@@ -1,4 +1,4 @@
-"""Runs a source's guided set-up against the real database, with nothing else started."""
+"""Runs a source's guided set-up on the real database, without starting the service."""
 
 from collections.abc import Sequence
 from contextlib import closing

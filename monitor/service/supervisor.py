@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from monitor.plugin_api.errors import describe
 from monitor.plugin_api.health import Health
+from monitor.plugin_api.problems import Problem, ProblemKind
 
 LONGEST_PAUSE_SECONDS = 30
 
@@ -18,17 +19,18 @@ async def keep_running(
     pause = 0.25
     while True:
         started = time.monotonic()
-        # It counts as mended once it has outlasted the longest pause.
-        mended = asyncio.get_running_loop().call_later(
+        # Clearing the problem any sooner would hide a loop that fails again and again.
+        recovery = asyncio.get_running_loop().call_later(
             LONGEST_PAUSE_SECONDS, health.report, subject, None
         )
         try:
             await work()
-            health.report(subject, "stopped by itself")
+            cause = "stopped by itself"
         except (Exception, SystemExit) as error:
-            health.report(subject, describe(error))
+            cause = describe(error)
         finally:
-            mended.cancel()
+            recovery.cancel()
+        health.report(subject, Problem(ProblemKind.TASK_FAILED, cause, part=subject))
         lasted = time.monotonic() - started > LONGEST_PAUSE_SECONDS
         pause = 0.25 if lasted else min(pause * 2, LONGEST_PAUSE_SECONDS)
         await asyncio.sleep(pause)

@@ -19,9 +19,12 @@ from pydantic import (
 )
 
 from monitor.cases import summaries
+from monitor.plugin_api.catalogs import ENGLISH
 from monitor.plugin_api.errors import InputError, describe, explain
 from monitor.plugin_api.moderation import Action, CaseError, Verdict
 from monitor.plugin_api.platforms import Media, Message
+from monitor.plugin_api.problems import Problem
+from monitor.plugin_api.wording import Phrases
 from monitor.scoring import backlog
 from monitor.service.core import Service
 from monitor.text import MAX_TEXT_CHARS
@@ -33,7 +36,7 @@ T = TypeVar("T")
 MAX_BODY_BYTES = 16 * 1024 * 1024
 MAX_ITEMS = 10_000
 MAX_PENDING = 200_000
-MAX_PENDING_EACH = 20_000  # of one member, so that a flood does not use up the others' room
+MAX_PENDING_EACH = 20_000  # For each member, so that one flood cannot fill the whole queue.
 RETRY_SECONDS = 30
 CASES_PER_PAGE = 100
 LARGEST_ID = 2**31 - 1  # PostgreSQL refuses to compare a case's number with a larger one
@@ -116,7 +119,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
 def _authorised(request: web.Request) -> bool:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     tokens = [request.app[TOKEN]]
-    if request.path == "/metrics":  # so that Prometheus need not hold the key to all else
+    if request.path == "/metrics":  # Prometheus has its own token, which opens nothing else.
         tokens.append(os.environ.get("MONITOR_METRICS_TOKEN", "").strip())
     same = (hmac.compare_digest(ascii(given.strip()), ascii(token)) for token in tokens if token)
     return scheme.lower() == "bearer" and any(same)
@@ -140,12 +143,27 @@ def _found(case: T | None) -> T:
 
 @routes.get("/healthz")
 async def healthz(request: web.Request) -> web.Response:
+    """Subjects and details can name a community, so without the token it gives only the kinds."""
     service = request.app[SERVICE]
-    problems, failing = sorted(service.health.problems.copy()), bool(service.watchdog.failing)
-    state = "failing" if failing else "degraded" if problems else "ok"
-    return web.json_response(
-        {"status": state, "problems": problems}, status=503 if failing else 200
-    )
+    problems, failing = service.health.problems, bool(service.watchdog.failing)
+    body: dict[str, object] = {"status": "failing" if failing else "degraded" if problems else "ok"}
+    if _authorised(request):
+        body["problems"] = sorted(problems)
+        body["details"] = [_problem_fields(*item) for item in problems.items()]
+    else:
+        body["problems"] = sorted({problem.kind.value for problem in problems.values()})
+    return web.json_response(body, status=503 if failing else 200)
+
+
+def _problem_fields(subject: str, problem: Problem) -> dict[str, str | None]:
+    return {
+        "subject": subject,
+        "kind": problem.kind.value,
+        "severity": str(problem.severity),
+        "community": problem.community,
+        "detail": problem.detail,
+        "advice": Phrases().problem(ENGLISH, problem.kind),
+    }
 
 
 @routes.get("/metrics")

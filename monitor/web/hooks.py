@@ -1,4 +1,4 @@
-"""Where a platform posts to its source, which itself checks who is calling."""
+"""Passes a platform's webhook requests to its source, which authenticates them."""
 
 import logging
 

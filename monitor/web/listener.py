@@ -10,8 +10,8 @@ from monitor.plugin_api.errors import InputError
 
 @asynccontextmanager
 async def listening(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
-    """Yields its address. Port 0 takes any free one."""
-    # No access log: requests name members and tokens.
+    """Serve the application and yield its URL. Port 0 chooses a free port."""
+    # There is no access log, because requests can hold member ids and tokens.
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
     await runner.setup()
     try:

@@ -1,4 +1,4 @@
-"""The service behind its HTTP server."""
+"""Runs the service together with its HTTP server."""
 
 import asyncio
 import logging
@@ -35,7 +35,7 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
 async def serving(
     config: Config, registry: Registry, port: int, token: str, routes: Iterable[web.RouteDef] = ()
 ) -> AsyncIterator[tuple[Service, str]]:
-    """Yields the running service and its address."""
+    """Start the service and the server, and yield the service and its URL."""
     async with Service.running(config, registry) as service:
         app = web.Application(middlewares=[_guard], client_max_size=api.MAX_BODY_BYTES)
         api.install(app, service, token)
@@ -46,7 +46,7 @@ async def serving(
 
 
 async def serve(config: Config, registry: Registry, port: int, token: str) -> None:
-    """Until cancelled. On PostgreSQL it stands by while another is in charge, or none can be."""
+    """Run until cancelled. Stand by while PostgreSQL is down or another service holds its lock."""
     waiting_for = ""
     while True:
         try:

@@ -1,10 +1,23 @@
+"""The Apprise notifier and its settings."""
+
 import os
 from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
 
-from monitor import Alert, DeliveryError, Host, InputError, Moderator, Notifier, Phrases, Settings
+from monitor import (
+    Alert,
+    DeliveryError,
+    Host,
+    InputError,
+    Moderator,
+    Notifier,
+    Phrases,
+    Problem,
+    ProblemKind,
+    Settings,
+)
 
 say = Phrases()
 
@@ -16,7 +29,7 @@ class AppriseSettings(Settings):
     communities: dict[str, str] = Field(default_factory=dict)
     moderators: dict[str, str] = Field(default_factory=dict)
     details: bool = False
-    operator: str | None = None  # receives outage warnings; by default, where the alerts go
+    operator: str | None = None  # Receives outage warnings. By default they go where alerts go.
 
 
 class AppriseNotifier(Notifier):
@@ -30,7 +43,7 @@ class AppriseNotifier(Notifier):
         super().__init__(settings, host)
         self._moderators = {name.casefold(): urls for name, urls in settings.moderators.items()}
         variables = {*settings.communities.values(), *settings.moderators.values()}
-        # With addresses for single communities or people, one for all is optional.
+        # The general address is optional if some community or moderator has its own.
         self._general = (
             settings.urls if not variables or os.environ.get(settings.urls or "") else None
         )
@@ -57,6 +70,7 @@ class AppriseNotifier(Notifier):
         teams = {self._general, *self.settings.communities.values()}
         names = {self.settings.operator} if self.settings.operator else teams
         services = [service for name in names if name for service in self._services[name]]
+        text = _without_mentions(text)  # It can hold a community's name from an API caller.
         results = [
             await one.async_notify(text, "early-risk-monitor", body_format="text")
             for one in services
@@ -65,15 +79,13 @@ class AppriseNotifier(Notifier):
             raise DeliveryError("no address took it")
 
     def _lines(self, alert: Alert) -> list[str]:
-        """What is sent cannot be erased, so by default none of it points to a person."""
+        """Return the alert's lines. They cannot be erased, so by default they identify nobody."""
         language = self.host.community(alert.community).language
         lines = [say.heading(language, alert), alert.console]
         if alert.discreet:
             lines.append(say.reason(language, alert))
         elif self.settings.details:
-            who = f"{alert.name} ({alert.community})".strip()
-            # So that a name cannot call everyone in Slack or Discord.
-            who = who.replace("@", "@\u200b").replace("<", "<\u200b")
+            who = _without_mentions(f"{alert.name} ({alert.community})".strip())
             reason = say.reason(language, alert)
             lines += [reason, who, say.signs(language, alert.indicators)]
             lines += [say.context(language, alert), *dict.fromkeys([*alert.parts, alert.link])]
@@ -88,17 +100,23 @@ class AppriseNotifier(Notifier):
         )
         if name is None:
             raise DeliveryError("Apprise no longer has an address for it")
-        # One at a time: trying all again would flood those that work while one is down.
+        # One success is enough, because retrying all would flood the addresses that work.
         results = [
             bool(await service.async_notify("\n".join(lines), title, body_format="text"))
             for service in self._services[name]
         ]
         if not any(results):
             raise DeliveryError(f"no address in {name} took it")
-        problem = (
-            None if all(results) else f"address {results.index(False) + 1} did not take an alert"
-        )
+        problem = None
+        if not all(results):
+            detail = f"address {results.index(False) + 1} did not take an alert"
+            problem = Problem(ProblemKind.PARTLY_DELIVERED, detail, part="notifier apprise")
         self.host.report(f"apprise {name}", problem)
+
+
+def _without_mentions(text: str) -> str:
+    """Keep a name from notifying everyone in Slack or Discord."""
+    return text.replace("@", "@\u200b").replace("<", "<\u200b")
 
 
 def _services(variable: str) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Reddit through asyncpraw, which signs in and paces the calls. Its streams would lose items."""
+"""Calls Reddit through asyncpraw, for sign-in and rate limits. Its streams would lose items."""
 
 import os
 from contextlib import suppress
@@ -48,12 +48,12 @@ class Api:
         return await self._call("POST", path, data=form)
 
     async def moderators(self, subreddit: str) -> dict[str, list[str]]:
-        """Each one's permissions, by name."""
+        """Return each moderator's permissions, by username."""
         listing = await self.get(f"r/{subreddit}/about/moderators")
         return {one["name"].lower(): one["mod_permissions"] for one in listing["data"]["children"]}
 
-    async def lacking(self, subreddit: str) -> str | None:
-        """What keeps the account from doing its job there, and how to mend it."""
+    async def missing_rights(self, subreddit: str) -> str | None:
+        """Return how to give the account the rights that it lacks there, or None."""
         with suppress(RefusedError):
             if {"all", "mail"} & set((await self.moderators(subreddit)).get(self.own_name, ())):
                 return None

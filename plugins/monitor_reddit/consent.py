@@ -1,31 +1,19 @@
 """Opting in and out by modmail."""
 
-import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from monitor import Allowance, Host, Language, Phrases, Wishes, crisis_lines
+from monitor import Allowance, Host, Language, PlatformTerms, Wishes
+from monitor_reddit import commands
 from monitor_reddit.api import Api, RefusedError
 from monitor_reddit.things import KEEP_HOURS
-
-say = Phrases("monitor_reddit")
+from monitor_reddit.wording import say
 
 # A moderator may archive a request before it has been seen here.
 FOLDERS = ("all", "archived", "filtered")
-_COMMANDS: dict[str, tuple[str, Language | None]] = {
-    "monitor": ("notice", None),
-    "monitor english": ("notice", "en"),
-    "monitor español": ("notice", "es"),
-    "monitor espanol": ("notice", "es"),
-    "monitor agree": ("agree", "en"),
-    "monitor acepto": ("agree", "es"),
-}
-# Leaving must not hang on the exact words.
-_STOP = re.compile(r"\bmonitor (stop|off|forget|parar)\b")
-_BARE_STOP = ("stop", "parar")
 
 
 class Request(NamedTuple):
@@ -36,12 +24,21 @@ class Request(NamedTuple):
     language: Language | None
 
 
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
-
-
 def _time(date: str | None) -> float:
     return datetime.fromisoformat(date).timestamp() if date else 0
+
+
+def _terms(subreddit: str, language: Language) -> PlatformTerms:
+    keywords = {name: say(language, f"keyword.{name}") for name in ("agree", "stop")}
+    return PlatformTerms(
+        place=f"r/{subreddit}",
+        identity=say(language, "terms.identity"),
+        instructions=say(language, "terms.instructions", **keywords),
+        kept=say(language, "terms.kept"),
+        told=say(language, "terms.told"),
+        keep_hours=KEEP_HOURS,
+        markdown=True,
+    )
 
 
 class Consent:
@@ -57,7 +54,7 @@ class Consent:
         updated = {own: at async for own, at in self._updated(subreddit, done)}
         if not updated:
             return
-        # What was written since that list was made waits, or it would overtake unlisted requests.
+        # Newer messages wait for the next poll, or they would overtake requests not listed yet.
         latest = max(updated.values())
         requests = [request for own in updated for request in await self._requests(own)]
         for request in sorted(
@@ -96,42 +93,31 @@ class Consent:
         except RefusedError:
             return []
         user = ((found["conversation"].get("participant") or {}).get("name") or "").lower()
-        subject, requests, informed = _words(found["conversation"]["subject"]), [], False
+        subject, requests, informed = found["conversation"]["subject"], [], False
         messages: list[Any] = sorted(found["messages"].values(), key=lambda m: _time(m["date"]))
         for number, message in enumerate(messages):
-            author, words = message["author"]["name"].lower(), _words(message["bodyMarkdown"])
+            author, body = message["author"]["name"].lower(), message["bodyMarkdown"]
             if author == self._api.own_name and not message["isInternal"]:
-                informed |= "monitor agree" in words or "monitor acepto" in words  # the notice
+                informed |= commands.is_notice(body)
             if author != user or author == self._api.own_name:
                 continue
-            heading = subject if number == 0 else ""
-            kind, language = _COMMANDS.get(words) or _COMMANDS.get(heading) or ("", None)
-            if _STOP.search(f"{heading} {words}") or (informed and words in _BARE_STOP):
-                kind, language = "stop", "es" if "parar" in words else None
-            if kind:
-                # Consent counts only as an answer to the notice.
-                kind = "notice" if kind == "agree" and not informed else kind
-                requests.append(Request(_time(message["date"]), conversation, user, kind, language))
+            if command := commands.parse(subject if number == 0 else "", body, informed):
+                requests.append(Request(_time(message["date"]), conversation, user, *command))
         return requests
 
     async def _act(self, community: str, subreddit: str, request: Request) -> None:
-        settings = self._host.community(community)
-        language = request.language or settings.language
+        language = request.language or self._host.community(community).language
         if request.kind == "agree":
             await self._host.opt_in(community, request.user, Wishes(language))
         elif request.kind == "stop":
             await self._host.erase_member(community, request.user)
-        lines = "\n".join(f"- {line}" for line in crisis_lines(settings.countries, language))
-        text = say(
-            language,
-            request.kind,
-            subreddit=subreddit,
-            hours=KEEP_HOURS,
-            days=self._host.retention.reading_days,
-            age=settings.least_age,
-            lines=lines,
-        )
+        if request.kind == "notice":
+            text = self._host.consent_notice(community, language, _terms(subreddit, language))
+        else:
+            text = say(
+                language, request.kind, subreddit=subreddit, stop=say(language, "keyword.stop")
+            )
         if self._replies.take(request.user):
-            with suppress(RefusedError):  # they may be muted, or gone
+            with suppress(RefusedError):  # The member may be muted or deleted.
                 path = f"api/mod/conversations/{request.conversation}"
                 await self._api.post(path, body=text, isInternal=False, isAuthorHidden=False)

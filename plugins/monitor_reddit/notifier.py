@@ -1,7 +1,9 @@
+"""Sends alerts as modmail that only moderators can see."""
+
 from monitor import Alert, DeliveryError, Host, Notifier
 from monitor_reddit.api import Api, RefusedError
-from monitor_reddit.consent import say
 from monitor_reddit.settings import RedditSettings
+from monitor_reddit.wording import say
 
 SUBJECT_CHARS, BODY_CHARS = 100, 10_000
 
@@ -24,7 +26,7 @@ class RedditNotifier(Notifier):
         return self.settings.subreddits.get(community)
 
     async def send(self, alert: Alert) -> str | None:
-        """Modmail cannot be erased, so it has neither the member's name nor their signs."""
+        """Send an alert without the member's name or signs, since modmail cannot be erased."""
         if (subreddit := self.destination(alert.community)) is None:
             raise DeliveryError("its community no longer has a subreddit")
         language = self.host.community(alert.community).language
@@ -42,7 +44,7 @@ class RedditNotifier(Notifier):
                     path, body=f"{heading}. {reason}", isInternal=True, isAuthorHidden=False
                 )
                 return None
-            steps = "\n".join(f"- {step}" for step in say.find(language, f"steps.{alert.level}"))
+            steps = "\n".join(f"- {step}" for step in say.items(language, f"steps.{alert.level}"))
             # Only one message is linked, as members were told. The console has the other parts.
             about = (say.context(language, alert), alert.link)
             request = f"{say.request(language, alert)} {say(language, 'claim')}"
@@ -60,7 +62,7 @@ class RedditNotifier(Notifier):
             raise await self._explained(subreddit, error) from None
 
     async def _explained(self, subreddit: str, error: RefusedError) -> DeliveryError:
-        advice = await self._api.lacking(subreddit) or ""
+        advice = await self._api.missing_rights(subreddit) or ""
         return DeliveryError(f"Reddit answered {error.status}; {advice}".strip("; "))
 
     async def tell_operator(self, text: str) -> None:
@@ -68,7 +70,7 @@ class RedditNotifier(Notifier):
             await self._discuss(subreddit, text.partition(".")[0], text)
 
     async def _discuss(self, subreddit: str, subject: str, body: str) -> str:
-        """Without `to`, only moderators can see it. With it, Reddit would write to that user."""
+        """Start a moderator-only discussion. A `to` field would send it to that user instead."""
         made = await self._api.post(
             "api/mod/conversations/",
             srName=subreddit,

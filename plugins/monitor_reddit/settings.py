@@ -1,3 +1,5 @@
+"""The table `[plugins.reddit]` in config.toml."""
+
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -8,7 +10,7 @@ Subreddit = Annotated[str, Field(pattern=r"^(r/)?\w{2,21}$")]
 
 
 class RedditSettings(Settings):
-    approval: str = ""  # where Reddit's written permission for this use can be found
+    approval: str = ""  # Where Reddit's written permission for this use can be found.
     communities: dict[str, Subreddit] = Field(default_factory=dict)
     poll_seconds: float = Field(default=20, gt=0, le=300)
     api_url: str = Field(default="https://oauth.reddit.com", pattern=r"^https?://")

@@ -1,4 +1,4 @@
-"""Pages back from the newest item. An anchor on one that was deleted would hear nothing more."""
+"""Polls Reddit by paging back from the newest item. A deleted `before` anchor would stall it."""
 
 import asyncio
 import time
@@ -6,17 +6,18 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from monitor import Host, RetryLaterError, Source
+from monitor import Host, Problem, ProblemKind, RetryLaterError, Source
 from monitor_reddit.api import Api, RefusedError
 from monitor_reddit.consent import Consent
 from monitor_reddit.settings import RedditSettings
 from monitor_reddit.things import Thing, as_message, is_gone
 
+PART = "source reddit"
 LISTINGS = ("new", "comments")
 PAGE = 100
-DEPTH = 900  # a listing ends at about 1,000 items, some of which may have been removed
-OVERLAP_SECONDS = 300  # for items that are listed late, and clocks that differ
-GAP_SECONDS = 3600  # how long a gap is shown as a problem
+DEPTH = 900  # A listing ends at about 1,000 items, some of which may have been removed.
+OVERLAP_SECONDS = 300  # Allows for items that are listed late, and for clock differences.
+GAP_SECONDS = 3600  # How long a gap is reported as a problem.
 
 
 @dataclass
@@ -39,7 +40,7 @@ class RedditSource(Source):
         super().__init__(settings, host)
         self._api = Api(settings)
         self._consent = Consent(self._api, host)
-        self._rounds = {name: _RecheckQueue() for name in settings.communities}
+        self._rechecks = {name: _RecheckQueue() for name in settings.communities}
         self._gaps: dict[str, float] = {}
 
     @property
@@ -48,7 +49,7 @@ class RedditSource(Source):
 
     async def check(self) -> None:
         for community, subreddit in self.settings.subreddits.items():
-            self.host.report(f"watched chat of {community}", await self._api.lacking(subreddit))
+            self._report_access(community, await self._api.missing_rights(subreddit))
 
     async def connect(self) -> None:
         await self.check()
@@ -73,17 +74,23 @@ class RedditSource(Source):
                 await self._consent.catch_up(community, subreddit)
                 for listing in LISTINGS:
                     await self._catch_up(community, f"r/{subreddit}/{listing}")
-                await self._mirror(community)
+                await self._sync_edits(community)
             except RefusedError as error:  # the other subreddits go on
-                problem = await self._api.lacking(subreddit) or f"Reddit answered {error.status}"
-            self.host.report(f"watched chat of {community}", problem)
+                problem = (
+                    await self._api.missing_rights(subreddit) or f"Reddit answered {error.status}"
+                )
+            self._report_access(community, problem)
             self.heard()
         for subject in [s for s, since in self._gaps.items() if time.time() - since > GAP_SECONDS]:
             del self._gaps[subject]
             self.host.report(subject, None)
 
+    def _report_access(self, community: str, cause: str | None) -> None:
+        problem = Problem(ProblemKind.CHAT_UNREADABLE, cause, community, PART) if cause else None
+        self.host.report(f"watched chat of {community}", problem)
+
     async def _catch_up(self, community: str, path: str) -> None:
-        # Most items are never stored, so it is a time that says how far back to go.
+        # Most items are never stored, so a time, and not an id, marks how far back to go.
         started, after, things = time.time(), None, []
         done = await self.host.recall(f"reddit {path}") or started
         since, oldest = done - OVERLAP_SECONDS, started
@@ -100,9 +107,8 @@ class RedditSource(Source):
                 f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M}" for t in (done, oldest)
             )
             self._gaps[subject := f"source reddit (gap in {path})"] = started
-            self.host.report(
-                subject, f"Reddit no longer lists what was written from {first} to {last} UTC"
-            )
+            detail = f"Reddit no longer lists what was written from {first} to {last} UTC"
+            self.host.report(subject, Problem(ProblemKind.MESSAGES_MISSED, detail, community, PART))
         await self.host.remember(f"reddit {path}", started)
 
     async def _submit(self, community: str, things: list[Thing]) -> None:
@@ -113,9 +119,9 @@ class RedditSource(Source):
             await self.host.submit(messages)
 
     async def _parents(self, community: str, things: list[Thing], done: float) -> list[Thing]:
-        """The kept messages that new comments reply to, as they are now.
+        """Return the kept messages that new comments reply to, as they are now.
 
-        A reply is read with its parent, whose edit or deletion cannot wait for `_mirror`.
+        A reply is read with its parent, whose edit or deletion cannot wait for `_sync_edits`.
         """
         unseen = [thing for thing in things if float(thing["created_utc"]) >= int(done)]
         parents = {thing["parent_id"] for thing in unseen if thing.get("parent_id")}
@@ -128,24 +134,24 @@ class RedditSource(Source):
         return found
 
     async def _fetch_again(self, community: str, names: list[str]) -> list[Thing]:
-        """Returns those of these kept messages that still exist, and erases the others."""
+        """Return those of these kept messages that still exist, and erase the others."""
         listing = await self._api.get("api/info", id=",".join(names))
         found = [c["data"] for c in listing["data"]["children"] if not is_gone(c["data"])]
         for name in set(names) - {thing["name"] for thing in found}:
             await self.host.erase_message(community, name)
         return found
 
-    async def _mirror(self, community: str) -> None:
-        """Nothing announces an edit or a deletion, so what is kept is asked for again in turn."""
-        rounds = self._rounds[community]
-        rounds.messages = rounds.messages or await self.host.kept_messages(community)
-        if some := rounds.messages[-PAGE:]:
+    async def _sync_edits(self, community: str) -> None:
+        """Fetch kept messages and accounts in turn, since Reddit announces no edit or deletion."""
+        queue = self._rechecks[community]
+        queue.messages = queue.messages or await self.host.kept_messages(community)
+        if some := queue.messages[-PAGE:]:
             found = await self._fetch_again(community, some)
             await self.host.amend([as_message(community, thing) for thing in found])
-            del rounds.messages[-PAGE:]
-        rounds.members = rounds.members or await self.host.consenting(community)
-        if rounds.members:
-            user = rounds.members.pop()
+            del queue.messages[-PAGE:]
+        queue.members = queue.members or await self.host.consenting(community)
+        if queue.members:
+            user = queue.members.pop()
             try:
                 await self._api.get(f"user/{user}/about")
             except RefusedError as error:

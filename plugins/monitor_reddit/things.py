@@ -14,7 +14,7 @@ Thing = dict[str, Any]
 
 
 def is_gone(thing: Thing) -> bool:
-    """A moderator's account is still shown the text of what was removed."""
+    """Return whether it was deleted or removed. A moderator's account still gets removed text."""
     body = thing.get("body", thing.get("selftext"))
     flags = (thing.get(name) for name in ("removed", "spam", "removed_by_category"))
     return thing.get("author") in (None, *GONE) or body in GONE or any(flags)
@@ -45,7 +45,7 @@ def as_message(community: str, thing: Thing) -> Message:
 
 
 def _edited(thing: Thing) -> datetime | None:
-    """Reddit gives a time, or false; or true, for an edit that is years old."""
+    """Return the time of the edit. Reddit gives false for none, and true for a very old one."""
     edited = thing.get("edited")
     if not edited or isinstance(edited, bool):
         return None

@@ -1,4 +1,4 @@
-"""Whose words a message holds. Only a person's own are ever read."""
+"""Extracts a message's author and text. Only a person's own words are ever read."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ def author(message: Message) -> User | None:
 
 
 def own_words(message: Message, unknown_blocks: Counter[str]) -> str:
-    """Text, caption or rich text, without forwards, quotations and inline bots' output."""
+    """Return the text, caption or rich text, without forwards, quotes and inline bots' output."""
     if message.forward_origin or message.via_bot:
         return ""
     if rich := message.api_kwargs.get("rich_message"):
@@ -44,7 +44,7 @@ def own_words(message: Message, unknown_blocks: Counter[str]) -> str:
 
 
 def replied_to(message: Message) -> int | None:
-    """The number of the message in the same chat that the member chose to reply to.
+    """Return the id of the message in the same chat that the member chose to reply to.
 
     A reply to another chat or topic comes as `external_reply`, and is left out.
     """
@@ -79,7 +79,7 @@ def _inline(text: Any) -> str:
 
 
 def command(message: Message, bot: str) -> tuple[str, str]:
-    """The command meant for this bot and its argument, or two empty strings."""
+    """Return the command meant for this bot and its argument, or two empty strings."""
     first, argument = [*(message.text or "").split(maxsplit=1), "", ""][:2]
     name, _, addressee = first.lower().partition("@")
     ours = name.startswith("/") and addressee in ("", bot.lower())
@@ -87,7 +87,7 @@ def command(message: Message, bot: str) -> tuple[str, str]:
 
 
 def unread(message: Message) -> Literal["voice", "image"] | None:
-    """What the member made that cannot be read."""
+    """Return the kind of the member's own attachment, if it is one that is only counted."""
     if message.forward_origin or message.via_bot:
         return None
     if message.voice or message.video_note or message.audio:

@@ -17,12 +17,12 @@ VERDICTS = ("reached_out", "no_action", "false_alarm")
 
 
 def button(label: str, alert: Alert, action: str) -> Button:
-    """The data is at most 37 of the 64 bytes that Telegram allows."""
+    """Build a button. Its data takes at most 37 of the 64 bytes that Telegram allows."""
     return Button(label, callback_data=f"{PREFIX}:{alert.case}:{action}:{alert.revision}")
 
 
 def state(alert: Alert, language: Language) -> str:
-    """One plain line."""
+    """Return the case's state as one line of plain text."""
     verdict = say(language, f"verdict.{alert.verdict}") if alert.verdict else ""
     phrase = "asked" if alert.status == "claimed" and alert.waiting else alert.status
     line = say(language, f"state.{phrase}", holder=alert.holder or "API", verdict=verdict)
@@ -30,32 +30,32 @@ def state(alert: Alert, language: Language) -> str:
     return f"{line} {say(language, 'state.follow_up_due')}" if due else line
 
 
-def is_blank(alert: Alert) -> bool:
+def is_redacted(alert: Alert) -> bool:
     return alert.discreet or alert.status in ("resolved", "erased")
 
 
 def plain(alert: Alert, language: Language) -> str:
-    """Names no member."""
+    """Return a plain-text version of the alert that names no member."""
     if alert.discreet:
         lines = (say.heading(language, alert), say.reason(language, alert), alert.console)
         return "\n".join(filter(None, lines))
     heading = (
         say(language, "heading.none", case=alert.case)
-        if is_blank(alert)
+        if is_redacted(alert)
         else say.heading(language, alert)
     )
     return f"{heading}\n{state(alert, language)}"
 
 
 def html(alert: Alert, language: Language, on_telegram: bool) -> str:
-    if is_blank(alert):
+    if is_redacted(alert):
         return escape(plain(alert, language))
     who = escape(alert.name[:MOST_NAME_CHARS]) or say(language, "alert_unknown")
     if on_telegram and alert.user:
         who = f'<a href="tg://user?id={escape(alert.user)}">{who}</a>'
     when = f"{alert.time:%Y-%m-%d %H:%M} UTC"
     lines = [
-        f"<b>{say.heading(language, alert)}</b>",
+        f"<b>{escape(say.heading(language, alert))}</b>",
         say(language, "alert_who", who=who, community=escape(alert.community[:MOST_NAME_CHARS])),
         escape(say.reason(language, alert)),
         say(language, "alert_signs", signs=escape(say.signs(language, alert.indicators))),
@@ -77,7 +77,7 @@ def html(alert: Alert, language: Language, on_telegram: bool) -> str:
 
 
 def _context(alert: Alert, language: Language) -> str:
-    """How the message was read, with a link to each part if there are several."""
+    """Say how the message was read, with a link to each part if there are several."""
     links = [
         f'<a href="{escape(link)}">{number}</a>'
         for number, link in enumerate(alert.parts, 1)
@@ -93,7 +93,7 @@ def keyboard(alert: Alert, language: Language) -> Keyboard | None:
     if not offered:
         return None
     first: list[str] = [name for name in ("claim", "renew", "reopen") if name in offered]
-    rows = [first if is_blank(alert) else [*first, "advice"]]
+    rows = [first if is_redacted(alert) else [*first, "advice"]]
     if "resolve" in offered:
         rows += [["reached_out"], ["no_action", "false_alarm"]]
     # To keep a new alert short, these appear only once they are likely to be needed.
@@ -111,13 +111,13 @@ def keyboard(alert: Alert, language: Language) -> Keyboard | None:
 
 
 def reminder(alert: Alert, language: Language) -> tuple[str, Keyboard]:
-    """A reply to the alert. It names no one, so it never needs changing."""
+    """Build a short reply to an alert. It names no member, so it never needs redacting."""
     text = f"{say.heading(language, alert)}\n{say(language, f'reason.{alert.reason}')}"
     return text, Keyboard.from_button(button(say(language, "button.claim"), alert, "answer"))
 
 
 def digest(alerts: Sequence[Alert], language: Language) -> tuple[str, Keyboard]:
-    """It names no one either. Each case's button fetches its alert."""
+    """Build a digest that names no member. Each case's button fetches its alert."""
     lines = [
         say(language, "heading.digest", count=len(alerts)),
         alerts[0].community[:MOST_NAME_CHARS],

@@ -1,4 +1,4 @@
-"""The buttons on alerts. A press can carry any data, so each is checked afresh."""
+"""Handles the buttons on alerts. A press can carry any data, so each one is authorised."""
 
 import re
 from dataclasses import replace
@@ -8,7 +8,7 @@ from functools import partial
 from telegram import Bot, CallbackQuery, InlineKeyboardMarkup, User
 from telegram.error import BadRequest, Forbidden, TelegramError
 
-from monitor import LANGUAGES, Action, Alert, CaseError, Host, Language, Moderator
+from monitor import Action, Alert, CaseError, Host, Language, Moderator, choose_language
 from monitor_telegram import cards
 from monitor_telegram.authorship import person
 from monitor_telegram.chats import Chats, is_in_group
@@ -16,7 +16,7 @@ from monitor_telegram.rate_limit import Replies
 from monitor_telegram.wording import say
 
 PLATFORM = "telegram"
-PAIRING = "mod-"  # starts the /start argument that pairs a moderator
+PAIRING = "mod-"  # The prefix of a /start argument that pairs a moderator.
 _DATA = re.compile(
     rf"{cards.PREFIX}:(?P<case>\d{{1,9}}):(?:to_(?P<to>\d{{1,9}})|(?P<name>[a-z_17]+))"
     r"(?::(?P<revision>\d{1,9}))?",
@@ -50,7 +50,7 @@ class Casework:
         return (query.data or "").startswith(f"{cards.PREFIX}:")
 
     async def press(self, query: CallbackQuery) -> None:
-        language = LANGUAGES.get((query.from_user.language_code or "")[:2], self._chats.language)
+        language = choose_language(query.from_user.language_code, default=self._chats.language)
         try:
             text, refused = await self._press(query, language), False
         except CaseError as error:
@@ -58,7 +58,7 @@ class Casework:
         self._replies.add(query.id, partial(query.answer, text[:MOST_ANSWER_CHARS], refused))
 
     async def pair(self, user: User, code: str) -> None:
-        language = LANGUAGES.get((user.language_code or "")[:2], self._chats.language)
+        language = choose_language(user.language_code, default=self._chats.language)
         try:
             moderator = await self._host.desk.pair(code, PLATFORM, str(user.id))
             text = say(language, "paired", name=moderator.name)
@@ -108,7 +108,7 @@ class Casework:
         return cards.plain(alert, language)
 
     async def _authorise(self, user: User, pressed_in: int, community: str) -> Moderator:
-        """To be in the community's moderator chat, now, is what makes someone its moderator."""
+        """Return the user's account, if they are in the community's moderator chat right now."""
         chat = self._chats.moderator_chat(community) if self._chats.knows(community) else None
         if chat is None or self._chats.current(pressed_in) not in (chat, user.id):
             raise CaseError("no_such_case")
@@ -127,7 +127,7 @@ class Casework:
     async def _advise(
         self, user: User, moderator: Moderator, alert: Alert, language: Language
     ) -> str:
-        """A message for each draft, so that it can be copied whole. None names the member."""
+        """Send the guidance, and each draft apart for easy copying. None names the member."""
         advice = await self._host.desk.advice(moderator, alert.case, language)
         steps = "\n".join(f"{number}. {step}" for number, step in enumerate(advice.steps, 1))
         first = say(language, "advice", case=alert.case, steps=steps, lines="\n".join(advice.lines))

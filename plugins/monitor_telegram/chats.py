@@ -1,4 +1,4 @@
-"""Which chat is which. A group's id changes when it is upgraded, and the config keeps the old."""
+"""Maps chats to communities. An upgrade changes a group's id, while the config keeps the old."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -17,11 +17,11 @@ ADMINS = (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
 
 def is_in_group(member: ChatMember) -> bool:
     gone = member.status in (ChatMember.LEFT, ChatMember.BANNED)
-    return not gone and getattr(member, "is_member", True)  # someone restricted may have left
+    return not gone and getattr(member, "is_member", True)  # A restricted user may have left.
 
 
 def require_private(chat: ChatFullInfo, subject: str) -> None:
-    """Only a private group may get alerts."""
+    """Raise an error unless the chat is a private group, since no other may get alerts."""
     # A channel's posts are copied into its discussion group, which may be a watched one.
     if chat.type not in (ChatType.GROUP, ChatType.SUPERGROUP):
         raise InputError(f"{subject} is not a group")
@@ -53,7 +53,7 @@ class Chats:
         self._usernames[community] = (chat.username or "").lower()
 
     def public(self, username: str) -> str | None:
-        """The community whose watched group has this public name."""
+        """Return the community whose watched group has this public name."""
         return next((n for n, own in self._usernames.items() if own == username.lower()), None)
 
     def knows(self, community: str) -> bool:
@@ -78,7 +78,7 @@ class Chats:
         return {name: self.current(chat) for name, chat in self._groups.items()}
 
     def community(self, chat: int) -> str | None:
-        """The community whose watched group this is, under its old or new id."""
+        """Return the community whose watched group this is, under its old or new id."""
         return next(
             (n for n, watched in self.watched.items() if watched == self.current(chat)), None
         )

@@ -10,7 +10,7 @@ from telegram import InlineKeyboardButton as Button
 from telegram import InlineKeyboardMarkup as Keyboard
 from telegram.error import BadRequest, Forbidden, TelegramError
 
-from monitor import COUNTRIES, LANGUAGES, Allowance, Host, Language, Wishes, crisis_lines
+from monitor import COUNTRIES, Allowance, Host, Language, Wishes, choose_language, crisis_lines
 from monitor_telegram.authorship import command, person
 from monitor_telegram.chats import Chats, is_in_group
 from monitor_telegram.notices import Notices, token
@@ -38,7 +38,7 @@ class Consent:
         self._lines_allowed = Allowance(1, seconds=300)
         self._answers_allowed = Allowance(12, seconds=60)
         self._exports_allowed = Allowance(3, seconds=3600)
-        self._applicants = Allowance(1, APPLICANT_SECONDS)  # who have asked to join
+        self._applicants = Allowance(1, APPLICANT_SECONDS)  # Users who have asked to join.
 
     async def start(self) -> None:
         # /forget must also reach a community that has since been taken out of the config.
@@ -47,7 +47,7 @@ class Consent:
         await self._host.remember("telegram communities", self._ever_watched)
 
     async def private_message(self, message: Message, user: User) -> bool:
-        """Answer it; say whether it was one of the bot's own commands."""
+        """Answer a private message, and return whether it was one of the bot's own commands."""
         name, argument = command(message, self._bot.username)
         community, language = self._target(argument if name == "start" else "", user)
         if name == "help" or self._lines_allowed.take(user.id):
@@ -69,7 +69,7 @@ class Consent:
         return name in (*COMMANDS, "stop")
 
     def join_request(self, request: ChatJoinRequest, community: str) -> None:
-        """Only an offer: whether they are let in is the admins' business, whatever they choose."""
+        """Offer the notice to an applicant. Their choice has no effect on their join request."""
         user = request.from_user
         if self._applicants.take((community, user.id)):
             _, language = self._target(token(community), user)
@@ -135,7 +135,7 @@ class Consent:
         given, _, code = argument.partition("-")
         community = next((name for name in self._communities if token(name) == given), None)
         usual = self._host.community(community).language if community else self._chats.language
-        return community, LANGUAGES.get(code or (user.language_code or "")[:2], usual)
+        return community, choose_language(code, user.language_code, default=usual)
 
     async def _belongs(self, user: User, community: str) -> bool:
         if community == self._chats.private:
@@ -146,7 +146,7 @@ class Consent:
         except (BadRequest, Forbidden):
             return False
         except TelegramError:
-            return True  # an outage must lose no consent or report, and neither gives any access
+            return True  # An outage must lose no consent or report. Neither grants any access.
 
     async def _admitted(self, user: User, community: str, language: Language) -> bool:
         if self._applicants.used((community, user.id)) or await self._belongs(user, community):

@@ -1,4 +1,4 @@
-"""The notice, and the ways in which it is offered in the group."""
+"""Adds Telegram's terms to the consent notice, and offers the notice in the group."""
 
 import hashlib
 from functools import partial
@@ -7,16 +7,16 @@ from telegram import Bot, User
 from telegram import InlineKeyboardButton as Button
 from telegram import InlineKeyboardMarkup as Keyboard
 
-from monitor import LANGUAGES, Allowance, Host, Language
+from monitor import Allowance, Host, Language, PlatformTerms, choose_language
 from monitor_telegram.chats import ADMINS, Chats
 from monitor_telegram.rate_limit import Replies
 from monitor_telegram.wording import say
 
-WELCOME_SECONDS = 3600  # one welcome serves all who join this soon after
+WELCOME_SECONDS = 3600  # One welcome covers everyone who joins within this time.
 
 
 def token(community: str) -> str:
-    """Fits a deep link, and outlives an upgrade of the group."""
+    """Return a short id that fits in a deep link, and stays the same when the group is upgraded."""
     return hashlib.sha256(community.encode()).hexdigest()[:20]
 
 
@@ -35,27 +35,22 @@ class Notices:
         return self._chats.titles.get(community, community)
 
     def text(self, community: str, language: Language) -> str:
-        kept, settings = self._host.retention, self._host.community(community)
-        hours = say(language, "no_hours")
-        if settings.hours:
-            start, end = (f"{time:%H:%M}" for time in settings.hours)
-            hours = say(language, "hours", start=start, end=end, zone=settings.timezone)
-        terms = say(
-            language,
-            "terms",
-            text_days=kept.text_days,
-            reading_days=kept.reading_days,
-            hours=hours,
-            age=settings.least_age,
-            minutes=f"{settings.safety_net_minutes:g}",
+        is_private = community == self._chats.private
+        terms = PlatformTerms(
+            place=self.title(community, language),
+            identity=say(language, "terms.identity"),
+            instructions=say(language, "terms.instructions"),
+            title=say(language, "terms.private_title") if is_private else "",
+            kept=say(language, "terms.kept"),
+            erasure=say(language, "terms.erasure"),
+            help=say(language, "terms.help"),
+            safety_net=True,
         )
-        policy = f"\n\n{settings.privacy_policy}" if settings.privacy_policy else ""
-        phrase = "private_notice" if community == self._chats.private else "notice"
-        return say(language, phrase, group=self.title(community, language), terms=terms) + policy
+        return self._host.consent_notice(community, language, terms)
 
     def post(self, chat: int, user: User, community: str, argument: str) -> None:
         """Answer an admin's /notice in a watched group."""
-        language = LANGUAGES.get(argument.lower(), self._host.community(community).language)
+        language = choose_language(argument, default=self._host.community(community).language)
 
         async def post() -> None:
             if (await self._bot.get_chat_member(chat, user.id)).status in ADMINS:
@@ -67,7 +62,7 @@ class Notices:
             self._replies.add(chat, post)
 
     def welcome(self, chat: int, community: str) -> None:
-        """A bot cannot write to a newcomer first, so this goes in the group, and names no one."""
+        """Post a welcome without names in the group, since a bot cannot start a private chat."""
         if self._welcomes.take(community):
             language = self._host.community(community).language
             keyboard = self._keyboard(community, language)

@@ -1,3 +1,5 @@
+"""Sends alerts to Telegram, and edits them when their case changes."""
+
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -16,6 +18,8 @@ from monitor import (
     InputError,
     Moderator,
     Notifier,
+    Problem,
+    ProblemKind,
     RetryLaterError,
     UnreachableError,
 )
@@ -25,8 +29,9 @@ from monitor_telegram.chats import Chats, is_in_group, require_private
 from monitor_telegram.rate_limit import seconds_to_wait
 from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
 
-SECONDS_BETWEEN_ALERTS = 1.0  # Telegram's limit for one chat
-NO_PREVIEW = LinkPreviewOptions(is_disabled=True)  # a preview would quote the message
+PART = "notifier telegram"
+SECONDS_BETWEEN_ALERTS = 1.0  # Telegram's limit for one chat.
+NO_PREVIEW = LinkPreviewOptions(is_disabled=True)  # A preview would quote the message.
 
 
 class TelegramNotifier(Notifier):
@@ -41,6 +46,7 @@ class TelegramNotifier(Notifier):
         self._bot = make_bot(settings)
         self._chats = Chats(settings, host)
         self._next_at: dict[int, float] = {}
+        self._unreachable: set[str] = set()  # Communities whose moderator chat has a problem.
 
     async def connect(self) -> None:
         await self.check()
@@ -51,14 +57,28 @@ class TelegramNotifier(Notifier):
             self._refuse_watched(community, self._chats.moderator_chat(community))
         await sign_in(self._bot)
         for community in self.settings.communities:
-            try:
-                check = partial(self._check, community)
-                await self._chats.follow(self._chats.moderator_chat(community), check)
-            except (BadRequest, Forbidden):
-                self.host.report(
-                    f"moderator chat of {community}",
-                    "the bot is not in it; add it as an admin, or mend `moderator_chat`",
-                )
+            await self._check_moderator_chat(community)
+
+    async def recheck(self) -> None:
+        await self._chats.refresh()
+        for community in list(self._unreachable):
+            await self._check_moderator_chat(community)
+
+    async def _check_moderator_chat(self, community: str) -> None:
+        try:
+            check = partial(self._check, community)
+            await self._chats.follow(self._chats.moderator_chat(community), check)
+        except (BadRequest, Forbidden):
+            self._unreachable.add(community)
+            detail = "the bot is not in it; add it as an admin, or correct `moderator_chat`"
+            problem = Problem(ProblemKind.DESTINATION_UNREACHABLE, detail, community, PART)
+            self.host.report(f"moderator chat of {community}", problem)
+        else:
+            self._reached(community)
+
+    def _reached(self, community: str) -> None:
+        self._unreachable.discard(community)
+        self.host.report(f"moderator chat of {community}", None)
 
     async def disconnect(self) -> None:
         await self._bot.shutdown()
@@ -91,7 +111,9 @@ class TelegramNotifier(Notifier):
         language = self.host.community(alert.community).language
         if alert.earlier and alert.is_reminder:
             text, keyboard = cards.reminder(alert, language)
-            card = ReplyParameters(_place(alert.earlier)[1], allow_sending_without_reply=True)
+            card = ReplyParameters(
+                _parse_receipt(alert.earlier)[1], allow_sending_without_reply=True
+            )
             await self._post(alert, text, reply_markup=keyboard, reply_parameters=card)
             return None
         sent = await self._post(alert, **self._card(alert))
@@ -102,31 +124,31 @@ class TelegramNotifier(Notifier):
         await self._post(alerts[0], text, reply_markup=keyboard)
 
     async def update(self, receipt: str, alert: Alert) -> None:
-        chat, message = _place(receipt)
+        chat, message = _parse_receipt(receipt)
         edit = partial(self._bot.edit_message_text, chat_id=chat, message_id=message)
         language = self.host.community(alert.community).language
-        # Past the bot's reach if it is gone from the chat, or the chat has been upgraded.
+        # The alert cannot be edited once the bot has left the chat or the chat has been upgraded.
         with suppress(Forbidden, ChatMigrated):
-            async with self._turn(chat):
+            async with self._rate_limited(chat):
                 try:
-                    if cards.is_blank(alert) or await self._still_theirs(alert.community, chat):
+                    if cards.is_redacted(alert) or await self._may_show_name(alert.community, chat):
                         await edit(**self._card(alert))
                         return
                 except BadRequest as error:
                     if "not modified" in error.message:
                         return
-                with suppress(BadRequest):  # it has been deleted
+                with suppress(BadRequest):  # The alert has been deleted.
                     await edit(
                         cards.plain(alert, language), reply_markup=cards.keyboard(alert, language)
                     )
 
     async def tell_operator(self, text: str) -> None:
-        """The moderators, unless someone else is named: they must know not to rely on it."""
+        """Warn `operator_chat`, or else the moderators, who must know not to rely on alerts."""
         own = self.settings.operator_chat
         chats, refused = {own} if own else self._chats.moderator_chats, 0
         for chat in chats:
             try:
-                async with self._turn(chat):
+                async with self._rate_limited(chat):
                     await self._bot.send_message(chat, text)
             except (BadRequest, Forbidden, ChatMigrated):
                 refused += 1
@@ -135,7 +157,7 @@ class TelegramNotifier(Notifier):
 
     async def write_to_member(self, user: str, text: str) -> None:
         try:
-            async with self._turn(int(user)):
+            async with self._rate_limited(int(user)):
                 await self._bot.send_message(int(user), text, link_preview_options=NO_PREVIEW)
         except (BadRequest, Forbidden):
             raise UnreachableError from None
@@ -155,7 +177,7 @@ class TelegramNotifier(Notifier):
             raise DeliveryError("its community no longer has a moderator chat")
 
         async def post(chat: int) -> Message:
-            async with self._turn(chat):
+            async with self._rate_limited(chat):
                 if not alert.to:
                     await self._check(community, chat)
                 elif not await self._on_the_team(community, chat):
@@ -173,11 +195,11 @@ class TelegramNotifier(Notifier):
                 f"Telegram refused it ({type(error).__name__}); check that the bot is in the "
                 f"moderator chat of {community} and may write there"
             ) from None
-        self.host.report(f"moderator chat of {community}", None)
+        self._reached(community)
         return sent
 
     @asynccontextmanager
-    async def _turn(self, chat: int) -> AsyncIterator[None]:
+    async def _rate_limited(self, chat: int) -> AsyncIterator[None]:
         await asyncio.sleep(self._next_at.pop(chat, 0) - time.monotonic())
         try:
             yield
@@ -189,8 +211,8 @@ class TelegramNotifier(Notifier):
         ask = partial(self._bot.get_chat_member, user_id=user)
         return is_in_group(await self._chats.follow(self._chats.moderator_chat(community), ask))
 
-    async def _still_theirs(self, community: str, chat: int) -> bool:
-        """Whether a chat that once got an alert may be shown the member's name again."""
+    async def _may_show_name(self, community: str, chat: int) -> bool:
+        """Return whether a chat that once got an alert may be shown the member's name again."""
         if not self._chats.knows(community):
             return False
         if chat > 0:
@@ -212,6 +234,6 @@ class TelegramNotifier(Notifier):
             )
 
 
-def _place(receipt: str) -> tuple[int, int]:
+def _parse_receipt(receipt: str) -> tuple[int, int]:
     chat, _, message = receipt.partition(":")
     return int(chat), int(message)

@@ -1,4 +1,4 @@
-"""Staying within Telegram's limits, and keeping one sender from using them up."""
+"""Sends the bot's replies within Telegram's rate limits."""
 
 import asyncio
 import logging
@@ -52,7 +52,7 @@ class Replies:
             except RetryAfter as error:
                 await asyncio.sleep(seconds_to_wait(error))
             except (BadRequest, Forbidden):
-                return  # blocked, or a button that is too old to answer
+                return  # The bot is blocked, or the button press is too old to answer.
             except TelegramError:
                 await asyncio.sleep(2**attempt)
         log.warning("a reply could not be sent")

@@ -26,7 +26,7 @@ class Reports:
         self._allowed = Allowance(REPORTS_PER_HOUR, seconds=3600)
 
     async def take(self, user: User, text: str) -> str:
-        """The phrase to answer with. It never tells whether the writer has opted in."""
+        """File a report and return the answer's phrase, which never reveals who has opted in."""
         link = _LINK.search(text)
         if link is None:
             return "report_how"
@@ -42,7 +42,7 @@ class Reports:
             self._chats.watched[community],
             Level.URGENT if _URGENT.search(text) else Level.CONCERN,
         )
-        # Built afresh, so that nothing the reporter typed reaches the moderators.
+        # The link is rebuilt, so that nothing the reporter typed reaches the moderators.
         address = f"https://t.me/c/{str(chat).removeprefix('-100')}/{int(message)}"
         await self._host.report_message(community, f"{chat}:{int(message)}", address, level)
         return "report_thanks"

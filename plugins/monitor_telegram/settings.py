@@ -1,3 +1,5 @@
+"""Telegram's settings, and the bot that is built from them."""
+
 import os
 from typing import Annotated, Literal, Self
 
@@ -11,24 +13,24 @@ TOKEN_VARIABLE = "MONITOR_TELEGRAM_TOKEN"
 GroupId = Annotated[int, Field(lt=0)]
 
 
-class Pairing(Settings):
+class CommunityChats(Settings):
     """`[plugins.telegram.communities.NAME]`."""
 
     # The watched group; "private" for chats with the bot; absent if the HTTP API feeds it.
     chat: GroupId | Literal["private"] | None = None
     moderator_chat: GroupId
-    welcome: bool = True  # offer the notice in the group when someone joins
+    welcome: bool = True  # Whether to offer the notice in the group when someone joins.
 
 
 class TelegramSettings(Settings):
-    communities: dict[str, Pairing] = Field(default_factory=dict)
+    communities: dict[str, CommunityChats] = Field(default_factory=dict)
     webhook: bool = False
-    operator_chat: int | None = None  # for word of faults; by default, every moderator chat
+    operator_chat: int | None = None  # Receives outage warnings instead of the moderator chats.
     api_url: str = Field(default="https://api.telegram.org", pattern=r"^https?://")
 
     @model_validator(mode="after")
     def _one_community_each(self) -> Self:
-        chats = [pairing.chat for pairing in self.communities.values() if pairing.chat]
+        chats = [own.chat for own in self.communities.values() if own.chat]
         if len(chats) > len(set(chats)):
             raise ValueError("two communities have the same chat")
         return self
@@ -44,7 +46,7 @@ def make_bot(settings: TelegramSettings) -> Bot:
 async def sign_in(bot: Bot) -> None:
     try:
         await bot.initialize()
-    except InvalidToken:  # its own words hold the token
+    except InvalidToken:  # Its message contains the token.
         raise InputError(
             f"Telegram refused the token in {TOKEN_VARIABLE}; copy it from BotFather again"
         ) from None

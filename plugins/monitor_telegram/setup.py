@@ -16,7 +16,7 @@ from monitor_telegram.chats import ADMINS, Chats, require_private
 from monitor_telegram.wording import say
 
 CODE_MINUTES = 15
-# Polls until a message passes the test, while all else is handled as the service would.
+# Polls until a message passes the test, and handles all other updates as the service would.
 WaitFor = Callable[[Callable[[Message], bool]], Awaitable[Message]]
 Check = Callable[[Message], Awaitable[None]]
 
@@ -60,7 +60,7 @@ class SetupWizard:
         tell("Now start `monitor run`, and send /notice in the watched group.")
 
     async def _pair(self, check: Check) -> Chat:
-        """A code is seen by the whole group, so one that fails its check is replaced."""
+        """Wait for a code in a group. The whole group sees it, so each code gets one attempt."""
         while True:
             code = secrets.token_hex(6)
             tell(f"   {self._bot.link}?startgroup={code}&admin=pin_messages")
@@ -73,7 +73,7 @@ class SetupWizard:
             try:
                 await check(message)
             except InputError as error:
-                tell(f"   That will not do: {error}. Try again:")
+                tell(f"   That did not work: {error}. Try again:")
             else:
                 tell(f"   Paired with {message.chat.title!r}.")
                 return message.chat

@@ -1,4 +1,4 @@
-"""Polls Telegram. The library's own loop confirms updates before they are safe, so this is ours."""
+"""Receives Telegram's updates. The library's loop is not used: it confirms them before storing."""
 
 import asyncio
 import json
@@ -21,7 +21,7 @@ from telegram import (
 from telegram.constants import ChatType
 from telegram.error import BadRequest, Conflict, Forbidden, RetryAfter, TelegramError
 
-from monitor import LANGUAGES, Host, InputError, Message, Setup, Source
+from monitor import Host, InputError, Message, Problem, ProblemKind, Setup, Source, languages
 from monitor_telegram.authorship import author, command, own_words, person, replied_to, unread
 from monitor_telegram.casework import PAIRING, Casework
 from monitor_telegram.chats import ADMINS, Chats, is_in_group
@@ -67,6 +67,7 @@ class TelegramSource(Source):
         self._consent = Consent(*parts, self._notices)
         self._casework = Casework(*parts)
         self._count_at = 0.0
+        self._lacking_rights: set[str] = set()  # Communities where the bot is not an admin.
         self._unknown_blocks: Counter[str] = Counter()
         self._webhook = Webhook(self._bot, host) if settings.webhook else None
         self._one_at_a_time = asyncio.Lock()
@@ -78,13 +79,23 @@ class TelegramSource(Source):
     async def check(self) -> None:
         await sign_in(self._bot)
         await self._chats.refresh()
+        for community in self._chats.watched:
+            await self._check_rights(community)
+
+    async def recheck(self) -> None:
+        for community in list(self._lacking_rights):
+            await self._check_rights(community)
+
+    async def _check_rights(self, community: str) -> None:
+        chat = self._chats.watched[community]
         own_rights = partial(self._bot.get_chat_member, user_id=self._bot.id)
-        for community, chat in self._chats.watched.items():
-            try:
-                self._report_rights(community, await self._chats.follow(chat, own_rights))
-                self._chats.seen(community, await self._chats.follow(chat, self._bot.get_chat))
-            except (BadRequest, Forbidden):
-                self._report_rights(community, None)
+        try:
+            status = await self._chats.follow(chat, own_rights)
+            self._chats.seen(community, await self._chats.follow(chat, self._bot.get_chat))
+        except (BadRequest, Forbidden):
+            self._report_rights(community, None)
+        else:
+            self._report_rights(community, status)
 
     async def connect(self) -> None:
         await self.check()
@@ -98,14 +109,14 @@ class TelegramSource(Source):
 
     async def listen(self) -> None:
         if self._webhook:
-            await self._webhook.keep(UPDATES, self.heard)
+            await self._webhook.run(UPDATES, self.heard)
         offset = None
         while True:
             updates = await self._poll(offset)
             # The next call confirms what is now committed. No offset is kept past an empty
             # reply: after an idle week Telegram may start again from a lower number.
             offset = await self._handle(updates)
-            await self._handled()
+            await self._after_updates()
 
     def admits(self, headers: Mapping[str, str]) -> bool:
         return bool(self._webhook and self._webhook.admits(headers))
@@ -114,14 +125,14 @@ class TelegramSource(Source):
         try:
             update = Update.de_json(json.loads(body), self._bot)
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            # As a failure it would come back for a day, and hold up all behind it.
+            # Telegram would resend a failed update for a day, and hold up all later ones.
             log.warning("an update could not be read, and is left out")
             return
         async with self._one_at_a_time:
             await self._handle([update])
-            await self._handled()
+            await self._after_updates()
 
-    async def _handled(self) -> None:
+    async def _after_updates(self) -> None:
         self.heard()
         if time.monotonic() >= self._count_at:
             self._count_at = time.monotonic() + COUNT_SECONDS
@@ -132,7 +143,7 @@ class TelegramSource(Source):
         offset = None
 
         async def wait_for(test: Callable[[telegram.Message], bool]) -> telegram.Message:
-            """Groups that are watched already lose nothing meanwhile."""
+            """Wait for a matching message, and keep storing those of watched groups meanwhile."""
             nonlocal offset
             while True:
                 updates = await self._poll(offset)
@@ -158,16 +169,17 @@ class TelegramSource(Source):
                 raise InputError("another program is using this bot's token") from None
 
     async def _offer_commands(self) -> None:
-        for language in LANGUAGES.values():
+        for language in languages():
             menu = [BotCommand(name, say(language, f"command.{name}")) for name in COMMANDS]
             code = None if language == self._chats.language else language
-            await self._bot.set_my_commands(menu, BotCommandScopeAllPrivateChats(), code)
+            if code is None or len(code) == 2:  # Telegram accepts only two-letter codes.
+                await self._bot.set_my_commands(menu, BotCommandScopeAllPrivateChats(), code)
 
     async def _count_members(self) -> None:
         for community, chat in self._chats.watched.items():
             with suppress(TelegramError):
                 everyone = await self._chats.follow(chat, self._bot.get_chat_member_count)
-                self.host.count_members(community, everyone - 1)  # the bot is one of them
+                self.host.count_members(community, everyone - 1)  # Leave out the bot.
 
     async def _handle(self, updates: Sequence[Update]) -> int | None:
         if updates:
@@ -179,7 +191,7 @@ class TelegramSource(Source):
                 # Confirm what came before first. Otherwise a crash would bring those messages
                 # back after consent was stored, and they would be kept.
                 break
-            if not _is_group_talk(update) and messages:
+            if not _is_ordinary_group_message(update) and messages:
                 await self.host.submit(messages)
                 messages = []
             messages += await self._dispatch(update)
@@ -275,7 +287,7 @@ class TelegramSource(Source):
     async def _own_status_changed(self, change: ChatMemberUpdated) -> None:
         chat, status = change.chat, change.new_chat_member
         if chat.type == ChatType.PRIVATE:
-            if self._chats.private and not is_in_group(status):  # blocking the bot is leaving
+            if self._chats.private and not is_in_group(status):  # Blocking the bot is leaving.
                 await self.host.erase_member(self._chats.private, str(chat.id))
         elif community := self._chats.community(chat.id):
             self._report_rights(community, status)
@@ -283,21 +295,27 @@ class TelegramSource(Source):
             log.warning("the bot is in chat %d, which is not watched", chat.id)
 
     def _report_rights(self, community: str, status: ChatMember | None) -> None:
-        problem, is_admin = None, status is not None and status.status in ADMINS
+        if status is not None and status.status in ADMINS:
+            self._lacking_rights.discard(community)
+            self.host.report(f"watched chat of {community}", None)
+            return
+        kind = ProblemKind.CHAT_UNREADABLE
         if status is None or not is_in_group(status):
-            problem = "the bot is not in it; add it as an admin"
-        elif not is_admin and not self._bot.can_read_all_group_messages:
-            problem = "privacy mode hides the group's messages from the bot; make it an admin"
+            detail = "the bot is not in it; add it as an admin"
+        elif not self._bot.can_read_all_group_messages:
+            detail = "privacy mode hides the group's messages from the bot; make it an admin"
+        else:
+            kind, detail = ProblemKind.MISSING_RIGHTS, "the bot is not an admin"
+        self._lacking_rights.add(community)
+        problem = Problem(kind, detail, community, part="source telegram")
         self.host.report(f"watched chat of {community}", problem)
-        lesser = None if is_admin or problem else "make it an admin, or it misses members who leave"
-        self.host.report(f"the bot's rights in {community}", lesser)
 
 
 def _agrees(update: Update) -> bool:
     return bool(update.callback_query and (update.callback_query.data or "").startswith(AGREE))
 
 
-def _is_group_talk(update: Update) -> bool:
-    """Whether it cannot change anyone's consent, and so can share a commit with its neighbours."""
+def _is_ordinary_group_message(update: Update) -> bool:
+    """Return whether the update cannot change consent, and so can be committed in a batch."""
     message = update.message or update.edited_message
     return bool(message and message.chat.type != ChatType.PRIVATE and not message.left_chat_member)

@@ -1,4 +1,4 @@
-"""Telegram calls us, instead of being polled."""
+"""Receives Telegram's updates through a webhook, instead of polling."""
 
 import asyncio
 import hmac
@@ -31,8 +31,8 @@ class Webhook:
         given = headers.get("X-Telegram-Bot-Api-Secret-Token", "")
         return hmac.compare_digest(ascii(given), ascii(self._secret))
 
-    async def keep(self, updates: Sequence[str], heard: Callable[[], None]) -> NoReturn:
-        """A quiet group and a broken proxy both bring no calls. Only Telegram can tell which."""
+    async def run(self, updates: Sequence[str], heard: Callable[[], None]) -> NoReturn:
+        """Set the webhook, then poll its state to tell a quiet group from a broken proxy."""
         # One connection, so that updates come in their order as far as Telegram keeps it.
         await self._bot.set_webhook(
             self._url, max_connections=1, allowed_updates=updates, secret_token=self._secret

@@ -1,4 +1,4 @@
-"""Everything that the bot says is in en.toml and es.toml, or shared with the console."""
+"""The bot's text, from this package's `.ftl` files and the host's shared ones."""
 
 from monitor import Phrases
 

@@ -1,3 +1,5 @@
+"""The webhook notifier and its settings."""
+
 import hmac
 import json
 import os
@@ -15,7 +17,7 @@ LONGEST_WAIT_SECONDS = 3600
 
 
 class WebhookSettings(Settings):
-    # Plain HTTP only within this machine.
+    # Plain HTTP is allowed only on the loopback interface.
     url: str = Field(
         pattern=r"^(https://\S+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/\S*)?)$"
     )
@@ -68,7 +70,7 @@ class WebhookNotifier(Notifier):
                 raise DeliveryError(f"the webhook answered {reply.status}")
 
     def _fields(self, alert: Alert) -> dict[str, Any]:
-        """What is sent cannot be erased, so by default none of it points to a person."""
+        """Return the alert's fields. They cannot be erased, so by default they identify nobody."""
         fields: dict[str, Any] = {
             "case": alert.case,
             "level": str(alert.level),

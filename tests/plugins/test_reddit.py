@@ -144,5 +144,22 @@ async def test_the_rate_limit_is_obeyed_and_refusals_lose_nothing(tmp_path, redd
         await polled(service)
         assert (
             "make the account a moderator"
-            in service.service.health.problems["watched chat of club"]
+            in service.service.health.problems["watched chat of club"].detail
         )
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("monitor", ("your scores over time", "**monitor agree**", "**monitor stop**")),
+        ("monitor espanol", ("puntuaciones en el tiempo", "**monitor acepto**", "monitor parar")),
+    ],
+)
+async def test_the_notice_has_the_communitys_hours_and_policy(tmp_path, reddit, command, expected):
+    club = {"hours": "09:00-22:00", "privacy_policy": "https://example.org/privacy"}
+    async with live(tmp_path, plugins=reddit.table(), communities={"club": club}) as service:
+        await polled(service)
+        reddit.mail("Ana", command)
+        (notice,) = await until(lambda: reddit.seen_by("Ana"))
+    for part in (*expected, "22:00 (UTC)", "https://example.org/privacy", "findahelpline.com"):
+        assert part in notice

@@ -37,7 +37,7 @@ async def test_broken_sources_and_notifiers_stop_nothing_else(tmp_path, caplog):
         await service.post(service.item("I want to die"))
         await until(lambda: service.inbox.alerts)
         await until(lambda: "TimeoutError" in str(service.service.health.problems))
-        assert "RuntimeError" in service.service.health.problems["source failing"]
+        assert "RuntimeError" in service.service.health.problems["source failing"].detail
     assert query(tmp_path, "SELECT notifier FROM outbox") == [("silent",)]
     assert SECRET not in caplog.text
 

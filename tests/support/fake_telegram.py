@@ -223,7 +223,11 @@ class FakeTelegram:
                     raise RefusalError(400, "Bad Request: MESSAGE_TOO_LONG")
                 self.answers[form["callback_query_id"]] = form.get("text", "")
             case "setMyCommands":
-                pass
+                if not re.fullmatch(r"([a-z]{2})?", form.get("language_code", "")):
+                    raise RefusalError(400, "Bad Request: invalid language code specified")
+                for item in json.loads(form["commands"]):
+                    if not 1 <= len(item["description"]) <= 256:
+                        raise RefusalError(400, "Bad Request: BOT_COMMAND_DESCRIPTION_INVALID")
             case _:
                 raise RefusalError(404, "Not Found")
         return True

@@ -1,51 +1,49 @@
-"""What moderators and members are told, wherever they read it. See en.toml and es.toml."""
+"""The text that moderators and members read on every platform. It is in the `.ftl` files here."""
 
-import tomllib
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
+from monitor.plugin_api.catalogs import SHARED_PACKAGE, translate
 from monitor.plugin_api.communities import Community
-from monitor.plugin_api.crisis_lines import Language, crisis_lines
+from monitor.plugin_api.crisis_lines import crisis_lines
+from monitor.plugin_api.languages import Language
 from monitor.plugin_api.moderation import Advice, Alert
+from monitor.plugin_api.problems import ProblemKind
 from monitor.plugin_api.results import Level
 
 MOST_INDICATORS = 12
 
 
-@cache
-def table(package: str, language: Language) -> dict[str, Any]:
-    """By key; one in a TOML table is `table.key`."""
-    found = tomllib.loads((files(package) / f"{language}.toml").read_text("utf-8"))
-    flat = {key: value for key, value in found.items() if not isinstance(value, dict)}
-    for name in found.keys() - flat.keys():
-        flat |= {f"{name}.{key}": value for key, value in found[name].items()}
-    return flat
-
-
 class Phrases:
-    """A package's en.toml and es.toml, over the sentences that all share. Always plain text."""
+    """Translates a package's phrases and the shared ones. The result is always plain text."""
 
-    def __init__(self, package: str = __name__) -> None:
+    def __init__(self, package: str = SHARED_PACKAGE) -> None:
         self._package = package
 
     def __call__(self, language: Language, phrase: str, /, **values: object) -> str:
-        return str(self.find(language, phrase)).format(**values).strip()
+        """Return a phrase with its variables filled in, in English if it is not translated."""
+        return "\n".join(self.items(language, phrase, **values)).strip()
+
+    def items(self, language: Language, phrase: str, /, **values: object) -> list[str]:
+        """Return the items of a phrase that is a list, with their variables filled in."""
+        if (found := translate(self._package, language, phrase, values)) is None:
+            raise KeyError(phrase)
+        return [found] if isinstance(found, str) else found
 
     def find(self, language: Language, phrase: str, default: Any = None) -> Any:
-        shared = table(__name__, language).get(phrase, default)
-        if (found := table(self._package, language).get(phrase, shared)) is None:
+        """Return a phrase or list with its variables left as `{name}`, or else the default."""
+        found = translate(self._package, language, phrase, None)
+        if found is None and default is None:
             raise KeyError(phrase)
-        return found
+        return default if found is None else found
 
     def signs(self, language: Language, indicators: Iterable[str]) -> str:
-        """A plugin's own indicator goes by its name."""
+        """Return the indicators in words. One without a translation is shown by its name."""
         names = dict.fromkeys(self.find(language, f"indicator.{name}", name) for name in indicators)
         return ", ".join(list(names)[:MOST_INDICATORS]) or self(language, "indicator.general")
 
     def context(self, language: Language, alert: Alert) -> str:
-        """A sentence on how the message was read; empty if it is urgent alone."""
+        """Return a sentence on how the message was read, or nothing if it is urgent alone."""
         if alert.context is None:
             return ""
         return self(language, f"context.{alert.context}", count=len(alert.parts))
@@ -64,6 +62,10 @@ class Phrases:
         reason = "reported" if alert.reason == "raised" and not alert.automated else alert.reason
         phrases = [reason, "edited" * alert.edited, "outdated" * alert.outdated]
         return " ".join(filter(None, (self.find(language, f"reason.{p}", "") for p in phrases)))
+
+    def problem(self, language: Language, kind: ProblemKind) -> str:
+        """Return what a kind of health problem means, and what to do about it."""
+        return self(language, f"problem.{kind.value}")
 
     def request(self, language: Language, alert: Alert) -> str:
         """Return what moderators are asked to do, and whether a detector or a member asks it."""
@@ -85,13 +87,12 @@ def advice(
     theirs: Language | None,
     country: str | None,
 ) -> Advice:
-    """`theirs` and `country` are the member's, where known."""
+    """Return guidance and drafts. `theirs` and `country` are the member's, where known."""
     theirs = theirs or community.language
     lines = _lines(community, theirs, country)
-    drafts = _say.find(theirs, f"drafts.{Level(level)}")
     return Advice(
-        tuple(_say.find(language, f"steps.{Level(level)}")),
-        tuple(draft.format(lines="\n".join(lines)) for draft in drafts),
+        tuple(_say.items(language, f"steps.{Level(level)}")),
+        tuple(_say.items(theirs, f"drafts.{Level(level)}", lines="\n".join(lines))),
         tuple(lines),
     )
 

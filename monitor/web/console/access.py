@@ -9,7 +9,7 @@ from aiohttp import web
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from monitor.plugin_api.crisis_lines import LANGUAGES
+from monitor.plugin_api.languages import choose_language
 from monitor.plugin_api.rate_limit import Allowance
 from monitor.team import accounts
 from monitor.web.console.guard import public
@@ -127,7 +127,7 @@ async def join(request: web.Request) -> web.Response:
 async def language(request: web.Request) -> web.Response:
     ctx = request[CONTEXT]
     response = redirect(ctx.form.get("next", "/"))
-    ctx.set_cookie(response, "language", LANGUAGES.get(ctx.form.get("language", ""), ""))
+    ctx.set_cookie(response, "language", choose_language(ctx.form.get("language"), default=""))
     return response
 
 

@@ -9,7 +9,7 @@ from monitor.cases.casefile import CaseFile
 from monitor.cases.evidence import Evidence, Point
 from monitor.engine.conversation import ContextReading
 from monitor.plugin_api.communities import Community
-from monitor.plugin_api.crisis_lines import Language
+from monitor.plugin_api.languages import Language
 from monitor.plugin_api.results import INDICATORS
 from monitor.web.console.pages import say
 
@@ -83,11 +83,7 @@ def _why_urgent(groups: Sequence[EvidenceGroup], language: Language) -> list[str
     contexts = [group.context for group in groups if group.context]
     joined = sum(len(context.messages) for context in contexts if context.kind == "joined")
     replies = sum(context.kind == "reply" for context in contexts)
-    counts = {
-        "urgent" if alone == 1 else "urgent_many": alone,
-        "joined": joined,
-        "reply" if replies == 1 else "reply_many": replies,
-    }
+    counts = {"urgent": alone, "joined": joined, "reply": replies}
     return [say(language, f"why.{phrase}", count=n) for phrase, n in counts.items() if n]
 
 

@@ -8,14 +8,16 @@ from aiohttp import web
 
 from monitor.cases import listing
 from monitor.cases.casefile import casefile
-from monitor.plugin_api.crisis_lines import LANGUAGES
+from monitor.plugin_api.languages import choose_language
 from monitor.plugin_api.moderation import Action, CaseError, Verdict
+from monitor.plugin_api.problems import Severity
 from monitor.plugin_api.results import Level
 from monitor.plugin_api.wording import advice
 from monitor.store import member_rows
 from monitor.text import marked
 from monitor.web.console import case_view
 from monitor.web.console.pages import CONTEXT, RequestContext, redirect
+from monitor.web.console.problems import problem_groups
 
 routes = web.RouteTableDef()
 LEVELS = {"urgent": Level.URGENT, "concern": Level.CONCERN}
@@ -48,7 +50,7 @@ async def queue(request: web.Request) -> web.Response:
         more=(page + 1) * listing.PAGE < found.total,
         views=views,
         communities=await communities(ctx),
-        unwell=bool(ctx.service.health.problems),
+        problems=problem_groups(ctx, least=Severity.VITAL),
     )
 
 
@@ -93,7 +95,9 @@ async def _case_page(ctx: RequestContext, refusal: str | None = None) -> web.Res
     file = await ctx.store.run(casefile, ctx.me, ctx.number("id") or 0)
     config, who = ctx.service.config, file.who
     community = config.community(who.community)
-    theirs = LANGUAGES.get(ctx.request.query.get("drafts", ""), who.language or community.language)
+    theirs = choose_language(
+        ctx.request.query.get("drafts"), who.language, default=community.language
+    )
     threshold = ctx.service.threshold(who.community)
     seen = ctx.number("revision") if refusal else None
     return ctx.page(

@@ -5,6 +5,7 @@ from aiohttp import web
 from monitor.cases.overview import LEAST_VERDICTS, overview
 from monitor.web.console.cases import communities
 from monitor.web.console.pages import CONTEXT
+from monitor.web.console.problems import problem_groups
 
 routes = web.RouteTableDef()
 
@@ -25,19 +26,11 @@ async def show(request: web.Request) -> web.Response:
                 "shadow_until": settings.shadow_until if settings.in_shadow(now) else None,
             }
         )
-    # A problem may name any community, so its text is shown only to moderators of all of them.
-    problems, parts = service.health.problems.copy(), service.parts
-    others = {subject for subject in problems if not any(_about(subject, part) for part in parts)}
-    health = {part: [p for s, p in problems.items() if _about(s, part)] for part in parts}
+    affected = {problem.part for problem in service.health.problems.values()}
     return ctx.page(
         "overview",
         sections=sections,
-        health=health,
-        others=[f"{subject}: {problems[subject]}" for subject in sorted(others)],
-        explained=ctx.me.communities is None,
+        has_problem={part: part in affected for part in service.parts},
+        problems=problem_groups(ctx),
         least=LEAST_VERDICTS,
     )
-
-
-def _about(subject: str, part: str) -> bool:
-    return subject == part or subject.startswith(f"{part} (")

@@ -10,7 +10,8 @@ from typing import Any
 from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from monitor.plugin_api.crisis_lines import LANGUAGES, Language
+from monitor.plugin_api.catalogs import ENGLISH, languages
+from monitor.plugin_api.languages import choose_language, language_name
 from monitor.plugin_api.moderation import Moderator
 from monitor.plugin_api.wording import Phrases
 from monitor.service.core import Service
@@ -48,10 +49,7 @@ class RequestContext:
         # A signed-out browser gets a secret too, to bind the sign-in form to it.
         self.session = self.cookie("session") or secrets.token_urlsafe(24)
         asked = [self.cookie("language"), *request.headers.get("Accept-Language", "").split(",")]
-        codes = (code.strip()[:2].lower() for code in asked)
-        self.language: Language = next(
-            (LANGUAGES[code] for code in codes if code in LANGUAGES), "en"
-        )
+        self.language = choose_language(*asked, default=ENGLISH)
         self.say = partial(say, self.language)
         self.form: dict[str, str] = {}
 
@@ -94,6 +92,8 @@ class RequestContext:
             .render(
                 t=self.say,
                 language=self.language,
+                languages=languages(),
+                language_name=language_name,
                 find=partial(say.find, self.language),
                 signs=partial(say.signs, self.language),
                 span=self.span,
@@ -121,7 +121,7 @@ class RequestContext:
     def span(self, length: timedelta) -> str:
         minutes = max(length, timedelta()) // timedelta(minutes=1)
         if minutes >= 48 * 60:
-            return self.say("span.days", count=minutes // (24 * 60))
+            return self.say("duration.days", count=minutes // (24 * 60))
         if minutes >= 120:
             return self.say("span.hours", count=minutes // 60)
         return self.say("span.minutes", count=minutes) if minutes else self.say("span.moment")

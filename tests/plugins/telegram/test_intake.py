@@ -173,7 +173,7 @@ async def test_a_backlog_is_kept_and_update_ids_may_start_again_lower(tmp_path, 
 async def test_an_outage_at_start_is_waited_out(tmp_path, telegram):
     telegram.down = {"getMe"}
     async with live(tmp_path, plugins=telegram.table()) as service:
-        assert "source telegram" in service.service.health.problems
+        assert "source telegram (connection)" in service.service.health.problems
         telegram.down = set()
         await opt_in(telegram, ANA)
         telegram.write(ANA, CRISIS)
@@ -183,10 +183,10 @@ async def test_an_outage_at_start_is_waited_out(tmp_path, telegram):
 async def test_a_bot_that_is_no_admin_is_reported(tmp_path, telegram):
     telegram.statuses[GROUP, BOT["id"]] = "member"
     async with live(tmp_path, plugins=telegram.table()) as service:
-        problems = service.service.health.problems
-        assert "admin" in problems["watched chat of club"]
+        health = service.service.health
+        assert "admin" in health.problems["watched chat of club"].detail
         telegram.change_status(GROUP, BOT, "administrator", "my_chat_member")
-        await until(lambda: not problems)
+        await until(lambda: not health.problems)
 
 
 async def test_a_wrong_token_stops_the_start_without_being_shown(tmp_path, telegram, monkeypatch):

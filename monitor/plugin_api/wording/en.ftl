@@ -1,0 +1,185 @@
+### Model-written, and not checked by a clinician.
+
+safety_net =
+    You asked me to send you this if something you wrote seemed worrying and no moderator had answered. I am a bot and may have got it wrong. If things are hard right now, you deserve to talk to someone:
+
+    { $lines }
+
+    If you are in immediate danger, call your local emergency number.
+withheld = You are also a moderator, so this copy leaves out any cases about you. Whoever runs the service can give you a complete copy.
+
+heading-urgent = URGENT: case { $case }
+heading-again = URGENT again: case { $case }
+heading-concern = Concern: case { $case }
+heading-none = Case { $case }
+heading-discreet = Something waits in the console
+heading-digest = Concerns waiting today: { $count }
+
+request-detected_urgent = Please read it and write to them privately now. This is an automated sign, not a diagnosis.
+request-detected_concern = Signs have built up over several messages. Please check in privately when you can. This is not a diagnosis.
+request-reported_urgent = Please read it and write to them privately now. This comes from another member's report.
+request-reported_concern = Please read it, and check in privately when you can. This comes from another member's report.
+
+reason-discreet = Please look at the console's queue now.
+reason-edited = A message was edited after it raised this case. The signs are those from before the edit.
+reason-outdated = This case has had a newer alert. Please use that one.
+reason-reported = A member is worried by this message.
+reason-unclaimed = Nobody has answered yet.
+reason-expired = Its claim has lapsed, so it needs someone again.
+reason-handed_over = It has been handed over, and waits to be claimed.
+reason-follow_up = It is time to follow up.
+
+context-joined =
+    { $count ->
+        [one] { $count } message was read.
+       *[other] { $count } messages in a row were read together.
+    }
+context-reply = The message is an answer, which was read with another member's question.
+
+operator-failing = The monitor is not working as it should. It may miss messages or alerts, so please read your community yourselves, and have whoever runs it try `monitor doctor`. What fails: { $parts }.
+operator-mended = The monitor is working again.
+
+verdict-reached_out = Reached out
+verdict-no_action = No action needed
+verdict-false_alarm = False alarm
+
+refusal-not_allowed = You are not a moderator of this community.
+refusal-no_such_case = There is no such case, or it has been erased.
+refusal-no_such_moderator = That moderator is not on this community's team.
+refusal-held_by = { $holder } has this case.
+refusal-already_resolved = This case is closed. Undo its verdict first.
+refusal-newer_case = This member has a newer case, so this one stays closed.
+refusal-stale_news = Nothing was changed: this case has an urgent message or an alert that you may not have seen. Read it first.
+refusal-stale_holder = Nothing was changed: { $holder } has taken this case since you last looked.
+refusal-no_verdict = Choose a verdict.
+refusal-bad_note = A note takes 1 to 5,000 characters.
+refusal-bad_code = That code is wrong, used or too old. Ask for a new one.
+
+indicator-general = no single indicator stands out
+indicator-crisis = thoughts of suicide or self-harm
+indicator-self_harm = thoughts of suicide or self-harm
+indicator-interest = loss of interest
+indicator-mood = low mood
+indicator-sleep = sleep trouble
+indicator-energy = low energy
+indicator-appetite = appetite change
+indicator-self_worth = low self-worth
+indicator-concentration = trouble concentrating
+indicator-movement = slowed or restless
+indicator-crisis_term = a crisis term from the word list
+indicator-depression_or_anxiety = signs of depression or anxiety
+indicator-depression_term = a depression term from the word list
+indicator-reported = reported by a member
+
+## What a moderator should do. Each attribute is one item of a list.
+
+steps-urgent =
+    .item1 = Read the message where it was written. An alert can be wrong; if you are unsure, write anyway.
+    .item2 = Write to them privately, now. Ask plainly whether they are thinking of suicide. Asking does not put the idea there.
+    .item3 = Listen more than you advise. Do not argue, discuss methods or promise secrecy.
+    .item4 = Offer the crisis lines, and ask who could be with them.
+    .item5 = If their life seems to be in danger now, urge them to call their emergency number. Call it yourself if you know where they are.
+    .item6 = Do not carry this alone: tell another moderator, and plan to check in tomorrow.
+steps-concern =
+    .item1 = Read the messages where they were written. An alert can be wrong.
+    .item2 = Write to them privately when you have time to talk. Say what you noticed, and use no labels.
+    .item3 = Listen, and ask what would help. You are not their therapist: a doctor or counsellor can do more.
+    .item4 = If they sound hopeless, ask plainly whether they are thinking of suicide, and offer the crisis lines.
+    .item5 = Plan to check in again in a few days.
+
+drafts-urgent =
+    .item1 = Hi, I'm one of the moderators. I read what you wrote and I'm worried about you. You're not in any trouble. Are you thinking about suicide, or about hurting yourself? Whatever the answer is, I'd like to listen.
+    .item2 =
+        I'm a volunteer and not a counsellor, and I want you to have someone who is trained for this. Would you contact one of these now?
+
+        { $lines }
+
+        Is there anyone who could be with you?
+drafts-concern =
+    .item1 = Hi, I'm one of the moderators. From some of your messages it sounds as if things have been hard lately, and I wanted to ask how you are. You're not in any trouble, and you don't have to answer.
+    .item2 =
+        Thank you for telling me. Have you been able to talk to a doctor, or to someone you trust? If it ever feels like too much, you can contact one of these:
+
+        { $lines }
+
+## Start each line with the country and a colon: Telegram uses that part as a button.
+## The hours of Uganda's line are not confirmed, so none are promised.
+
+crisis_line-US = United States: call or text 988, at any hour
+crisis_line-GB = United Kingdom: Samaritans, 116 123, free, at any hour
+crisis_line-IE = Ireland: Samaritans, 116 123, free, at any hour
+crisis_line-ES = Spain: 024, free, at any hour
+crisis_line-MX = Mexico: Línea de la Vida, 800 911 2000, free, at any hour
+crisis_line-AR = Argentina: 0800-999-0091, free, at any hour
+crisis_line-UG = Uganda: Mental Health Uganda, 0800 21 21 21, free
+crisis_line-elsewhere = Other countries: findahelpline.com
+
+duration-days =
+    { $count ->
+        [one] { $count } day
+       *[other] { $count } days
+    }
+duration-hours =
+    { $count ->
+        [one] { $count } hour
+       *[other] { $count } hours
+    }
+duration-minutes =
+    { $count ->
+        [one] { $count } minute
+       *[other] { $count } minutes
+    }
+
+## The consent notice. notice.py puts these sentences together with the platform's own.
+
+notice-title = Looking out for each other in { $place }
+notice-purpose = If you choose to, an automated tool reads what you write in { $place } for signs of depression or of thoughts of suicide or self-harm, so that a moderator can check on you. Unless you opt in, nothing that you write is stored or scored.
+notice-kept_label = What is kept, encrypted:
+notice-kept = { $identity } until you opt out, the text of your messages for { $text_time }, and their scores for { $score_time }. A message behind an alert is kept until a moderator has dealt with it, and any message until it has been scored.
+notice-kept_briefly = { $identity } until you opt out, the text of your messages for { $text_time }, and their scores for { $score_time }. A message behind an alert may be kept for longer, but never for more than { $limit }.
+notice-kept_until_limit = { $identity } until you opt out, and each of your messages with its scores for { $limit }.
+notice-kept_alerts = An alert, with the kind of signs and the moderators' notes, is kept for { $time } after a moderator has dealt with it.
+notice-read_label = How it is read:
+notice-read = messages that you write in a row are also read together. A short reply is read with the message that it answers, if both writers have opted in, so yours may be read beside someone else's answer. It is never copied into an alert about them.
+notice-told_label = Who is told:
+notice-told = the moderators, and only if there is an alert. They then see your name, the kind of signs, your scores over time and the messages behind it. The person who runs this tool can reach what is kept. Nothing is posted in the community, used to train models or passed to emergency services.
+notice-limits_label = What it cannot do:
+notice-limits = it does not read voice notes or images. It makes mistakes and gives no diagnosis.
+notice-hours = Moderators are usually around from { $start } to { $end } ({ $zone }).
+notice-no_hours = Moderators are volunteers, and nobody may be awake.
+notice-help = If you need help now, do not wait for it:
+notice-age = You must be { $age } or older.
+notice-safety_net = If you add the safety net, the bot sends you the crisis lines when an urgent alert about you has had no answer for { $time }.
+notice-erasure = When you opt out, everything that the tool keeps about you is erased at once.
+
+## For each kind in problems.py: what it means, and what to do. Any moderator may read these,
+## so they must not say whom a case is about.
+
+problem-no_notifier = An urgent case is waiting in a community that has no notifier, so nobody has been alerted. Open the console's queue now. The operator should check the community's spelling and give it a notifier, or set console_only if the team watches the console.
+problem-not_started = A source or notifier could not start, so its messages or alerts are not getting through. The operator should fix the cause in the log and restart the service.
+problem-not_connected = The service cannot connect to a platform, so messages or alerts are delayed. It keeps trying. If this lasts, the operator should check the network and the token.
+problem-task_failed = Part of the service stopped and is being restarted, so messages or alerts may be delayed. If this lasts, read your community yourselves and have the operator check the log.
+problem-source_stalled = A platform has stopped answering, so new messages are not being read. Read your community yourselves, and have the operator check the network and any webhook.
+problem-chat_unreadable = The bot cannot read a community, so nothing written there is checked. Make the bot an admin or moderator there.
+problem-messages_missed = Some messages could no longer be fetched after an outage, and will not be checked. Read that period yourselves; the console's overview gives the times.
+problem-missing_rights = The bot lacks rights in a community, so it may not learn who has left and erase their data. Make it an admin there.
+problem-database_unavailable = The database does not answer, so no message is checked and no alert is sent. Read your community yourselves, and have the operator check the database.
+problem-database_unwritable = New messages cannot be stored, so they are not checked. Read your community yourselves, and have the operator check the free disk space.
+problem-backlog = Messages are waiting too long to be checked, so alerts come late. Read your community yourselves, and have the operator check the machine's load.
+problem-scoring_failed = A detector or the policy failed on some messages, so signs in them may have been missed. They are tried again. If this lasts, the operator should run monitor doctor.
+problem-scoring_suspended = A detector or the policy cannot be loaded or keeps crashing, so signs may be missed. It is tried again when it is next needed after ten minutes. The operator should run monitor doctor.
+problem-marking_failed = A detector could not mark the important words of a message. Alerts are not affected. If this lasts, the operator should check the log.
+problem-cluster_lost = The cluster did not answer, so this machine read the latest messages alone, which is slower. The operator should check the Ray cluster.
+problem-no_recipient = An alert has reached no moderator. Every moderator should open the console's queue now, and at least two should pair a private destination.
+problem-routing_failed = A notifier could not say where an alert should go, so someone may not get it. Watch the console's queue, and have the operator check the log.
+problem-delivery_failed = An alert has not been delivered yet, and is being tried again. Watch the console's queue. If this lasts, the operator should run monitor doctor.
+problem-notifier_removed = Alerts are waiting for a notifier that is no longer set up. Look at the console's queue, and have the operator put the notifier back until they are sent.
+problem-destination_unreachable = The bot cannot reach a moderators' chat, so alerts cannot arrive there. Add the bot to that chat as an admin, and watch the console's queue meanwhile.
+problem-partly_delivered = The latest alert reached only some of its addresses. The operator should check the one that failed; this clears when an alert reaches them all.
+problem-update_failed = An alert that was already sent could not be updated, so it may show an old state or a name that should be gone. It is tried again. Rely on the console meanwhile.
+problem-chain_step_unreachable = No notifier can reach a moderator in the escalation chain, so their step is skipped. Invite them, and pair their account or add their address.
+problem-plugin_broken = An installed plugin could not be loaded, and is left out. The operator should reinstall or remove it, and restart the service.
+problem-retention_failed = Old data could not be erased, so it is being kept longer than members were told. It is tried again each minute. The operator should check the database.
+problem-warning_failed = A warning about the service could not be sent through a notifier. It is tried again. Please tell the operator yourself.
+problem-heartbeat_failed = The outside service that watches this one did not answer, so it may raise a false alarm or miss a real outage. The operator should check MONITOR_HEARTBEAT_URL.
+problem-reported = A plugin has reported a problem, which may affect messages or alerts. The operator can read the cause in the log or on the console's overview.

@@ -1,0 +1,189 @@
+### Model-written, and not checked by a clinician.
+
+safety_net =
+    Me pediste que te enviara esto si algo que escribieras pareciera preocupante y nadie de moderación hubiera respondido. Soy un bot y puedo haberme equivocado. Si lo estás pasando mal, mereces hablar con alguien:
+
+    { $lines }
+
+    Si corres peligro inmediato, llama al número de emergencias de tu zona.
+withheld = También eres del equipo de moderación, así que esta copia omite los casos que pueda haber sobre ti. Quien opera el servicio puede darte una copia completa.
+
+heading-urgent = URGENTE: caso { $case }
+heading-again = URGENTE de nuevo: caso { $case }
+heading-concern = Preocupación: caso { $case }
+heading-none = Caso { $case }
+heading-discreet = Hay algo pendiente en la consola
+heading-digest = Preocupaciones pendientes hoy: { $count }
+
+request-detected_urgent = Por favor, léelo y escríbele en privado ahora. Es una señal automática, no un diagnóstico.
+request-detected_concern = Las señales se han acumulado en varios mensajes. Pregúntale en privado cómo está cuando puedas. No es un diagnóstico.
+request-reported_urgent = Por favor, léelo y escríbele en privado ahora. Viene del aviso de otro miembro.
+request-reported_concern = Por favor, léelo y pregúntale en privado cómo está cuando puedas. Viene del aviso de otro miembro.
+
+reason-discreet = Por favor, mira ahora la cola de la consola.
+reason-edited = Un mensaje se editó después de motivar este caso. Las señales son las de antes de la edición.
+reason-outdated = Este caso tiene un aviso más reciente. Por favor, usa ese.
+reason-reported = A un miembro le preocupa este mensaje.
+reason-unclaimed = Nadie ha respondido todavía.
+reason-expired = Su asignación ha caducado y vuelve a necesitar a alguien.
+reason-handed_over = Se ha traspasado y falta que alguien lo asuma.
+reason-follow_up = Toca hacer el seguimiento.
+
+context-joined =
+    { $count ->
+        [one] Se ha leído { $count } mensaje.
+       *[other] Se han leído juntos { $count } mensajes seguidos.
+    }
+context-reply = El mensaje es una respuesta, que se ha leído con la pregunta de otro miembro.
+
+operator-failing = El monitor no está funcionando bien. Puede perder mensajes o alertas, así que lean la comunidad por su cuenta y pidan a quien lo opera que pruebe `monitor doctor`. Lo que falla: { $parts }.
+operator-mended = El monitor vuelve a funcionar.
+
+verdict-reached_out = Contacto hecho
+verdict-no_action = No hace falta actuar
+verdict-false_alarm = Falsa alarma
+
+refusal-not_allowed = No eres del equipo de moderación de esta comunidad.
+refusal-no_such_case = Ese caso no existe o se ha borrado.
+refusal-no_such_moderator = Esa persona no es del equipo de esta comunidad.
+refusal-held_by = Este caso lo lleva { $holder }.
+refusal-already_resolved = Este caso está cerrado. Deshaz antes su veredicto.
+refusal-newer_case = Esta persona tiene un caso más reciente, así que este sigue cerrado.
+refusal-stale_news = No ha cambiado nada: este caso tiene un mensaje urgente o un aviso que quizá no has visto. Léelo primero.
+refusal-stale_holder = No ha cambiado nada: este caso ha pasado a { $holder } desde que lo viste.
+refusal-no_verdict = Elige un veredicto.
+refusal-bad_note = Una nota lleva de 1 a 5000 caracteres.
+refusal-bad_code = Ese código es incorrecto, ya se usó o ha caducado. Pide otro.
+
+indicator-general = no destaca ningún indicador
+indicator-crisis = ideas de suicidio o autolesión
+indicator-self_harm = ideas de suicidio o autolesión
+indicator-interest = pérdida de interés
+indicator-mood = ánimo bajo
+indicator-sleep = problemas de sueño
+indicator-energy = falta de energía
+indicator-appetite = cambios de apetito
+indicator-self_worth = baja autoestima
+indicator-concentration = dificultad para concentrarse
+indicator-movement = lentitud o inquietud
+indicator-crisis_term = un término de crisis de la lista
+indicator-depression_or_anxiety = señales de depresión o ansiedad
+indicator-depression_term = un término de depresión de la lista
+indicator-reported = aviso de un miembro
+
+## What a moderator should do. Each attribute is one item of a list.
+
+steps-urgent =
+    .item1 = Lee el mensaje donde se escribió. Un aviso puede ser erróneo; si dudas, escribe igualmente.
+    .item2 = Escríbele en privado, ahora. Pregunta con claridad si está pensando en suicidarse. Preguntar no le da la idea.
+    .item3 = Escucha más de lo que aconsejas. No discutas, no hables de métodos ni prometas guardar el secreto.
+    .item4 = Ofrécele las líneas de crisis y pregunta quién podría acompañarle.
+    .item5 = Si su vida parece correr peligro ahora, insiste en que llame a emergencias. Llama tú si sabes dónde está.
+    .item6 = No cargues con esto a solas: cuéntaselo a alguien del equipo y planea volver a escribirle mañana.
+steps-concern =
+    .item1 = Lee los mensajes donde se escribieron. Un aviso puede ser erróneo.
+    .item2 = Escríbele en privado cuando tengas tiempo para hablar. Di lo que has notado, sin poner etiquetas.
+    .item3 = Escucha y pregunta qué le ayudaría. No eres su terapeuta: un profesional puede hacer más.
+    .item4 = Si suena sin esperanza, pregunta con claridad si piensa en suicidarse y ofrécele las líneas de crisis.
+    .item5 = Planea volver a escribirle en unos días.
+
+drafts-urgent =
+    .item1 = Hola, soy del equipo de moderación. He leído lo que escribiste y me preocupas. No has hecho nada malo. ¿Estás pensando en suicidarte o en hacerte daño? Sea cual sea la respuesta, me gustaría escucharte.
+    .item2 =
+        No soy profesional, y quiero que tengas a alguien con formación para esto. ¿Contactarías ahora con una de estas líneas?
+
+        { $lines }
+
+        ¿Hay alguien que pueda estar contigo?
+drafts-concern =
+    .item1 = Hola, soy del equipo de moderación. Por algunos de tus mensajes parece que últimamente lo estás pasando mal, y quería preguntarte cómo estás. No has hecho nada malo y no tienes por qué responder.
+    .item2 =
+        Gracias por contármelo. ¿Has podido hablar con un médico o con alguien de confianza? Si en algún momento sientes que no puedes más, tienes estas líneas:
+
+        { $lines }
+
+## Start each line with the country and a colon: Telegram uses that part as a button.
+## The hours of Uganda's line are not confirmed, so none are promised.
+
+crisis_line-US = Estados Unidos: llama al 988 y pulsa 2, a cualquier hora
+crisis_line-GB = Reino Unido: Samaritans, 116 123, gratis, a cualquier hora
+crisis_line-IE = Irlanda: Samaritans, 116 123, gratis, a cualquier hora
+crisis_line-ES = España: 024, gratis, a cualquier hora
+crisis_line-MX = México: Línea de la Vida, 800 911 2000, gratis, a cualquier hora
+crisis_line-AR = Argentina: 0800-999-0091, gratis, a cualquier hora
+crisis_line-UG = Uganda: Mental Health Uganda, 0800 21 21 21, gratis
+crisis_line-elsewhere = Otros países: findahelpline.com
+
+duration-days =
+    { $count ->
+        [one] { $count } día
+       *[other] { $count } días
+    }
+duration-hours =
+    { $count ->
+        [one] { $count } hora
+       *[other] { $count } horas
+    }
+duration-minutes =
+    { $count ->
+        [one] { $count } minuto
+       *[other] { $count } minutos
+    }
+
+## The consent notice. notice.py puts these sentences together with the platform's own.
+
+notice-title = Nos cuidamos en { $place }
+notice-purpose = Si tú quieres, una herramienta automática lee lo que escribes en { $place } en busca de señales de depresión o de ideas de suicidio o autolesión, para que alguien de moderación pueda preguntarte cómo estás. Si no aceptas, nada de lo que escribes se guarda ni se analiza.
+notice-kept_label = Qué se guarda, cifrado:
+notice-kept = { $identity } hasta que te des de baja, el texto de tus mensajes durante { $text_time } y sus puntuaciones durante { $score_time }. Un mensaje que motiva un aviso se guarda hasta que moderación lo haya atendido, y cualquier mensaje hasta que se haya analizado.
+notice-kept_briefly = { $identity } hasta que te des de baja, el texto de tus mensajes durante { $text_time } y sus puntuaciones durante { $score_time }. Un mensaje que motiva un aviso puede guardarse más tiempo, pero nunca más de { $limit }.
+notice-kept_until_limit = { $identity } hasta que te des de baja, y cada mensaje tuyo con sus puntuaciones durante { $limit }.
+notice-kept_alerts = Un aviso, con el tipo de señales y las notas de moderación, se guarda { $time } después de ser atendido.
+notice-read_label = Cómo se lee:
+notice-read = los mensajes que escribes seguidos también se leen juntos. Una respuesta breve se lee con el mensaje al que contesta, si ambas personas han aceptado, así que el tuyo puede leerse junto a la respuesta de otra persona. Nunca se copia en un aviso sobre ella.
+notice-told_label = A quién se avisa:
+notice-told = al equipo de moderación, y solo si hay un aviso. Entonces ve tu nombre, el tipo de señales, tus puntuaciones en el tiempo y los mensajes que lo motivan. Quien opera esta herramienta puede acceder a lo guardado. Nada se publica en la comunidad, se usa para entrenar modelos ni se pasa a los servicios de emergencia.
+notice-limits_label = Qué no puede hacer:
+notice-limits = no lee notas de voz ni imágenes. Se equivoca y no da diagnósticos.
+notice-hours = El equipo suele estar de { $start } a { $end } ({ $zone }).
+notice-no_hours = El equipo es voluntario y puede que no haya nadie despierto.
+notice-help = Si necesitas ayuda ahora, no esperes:
+notice-age =
+    Debes tener { $age ->
+        [one] { $age } año
+       *[other] { $age } años
+    } o más.
+notice-safety_net = Si añades la red de seguridad, el bot te envía las líneas de crisis cuando un aviso urgente sobre ti lleva { $time } sin respuesta.
+notice-erasure = Al darte de baja, todo lo que la herramienta guarda sobre ti se borra al momento.
+
+## For each kind in problems.py: what it means, and what to do. Any moderator may read these,
+## so they must not say whom a case is about.
+
+problem-no_notifier = Hay un caso urgente en una comunidad sin notificador, así que no se ha avisado a nadie. Abre ahora la cola de la consola. Quien opera el servicio debe revisar cómo se escribe la comunidad y darle un notificador, o activar console_only si el equipo vigila la consola.
+problem-not_started = Una fuente o un notificador no pudo iniciarse, así que sus mensajes o avisos no llegan. Quien opera el servicio debe corregir la causa que indica el registro y reiniciarlo.
+problem-not_connected = El servicio no puede conectarse a una plataforma, así que los mensajes o los avisos se retrasan. Sigue intentándolo. Si continúa, quien lo opera debe revisar la red y el token.
+problem-task_failed = Una parte del servicio se detuvo y se está reiniciando, así que los mensajes o los avisos pueden retrasarse. Si continúa, lean la comunidad por su cuenta y pidan a quien lo opera que revise el registro.
+problem-source_stalled = Una plataforma ha dejado de responder, así que no se leen los mensajes nuevos. Lean la comunidad por su cuenta y pidan a quien opera el servicio que revise la red y el webhook, si lo hay.
+problem-chat_unreadable = El bot no puede leer una comunidad, así que no se revisa nada de lo que se escribe allí. Dale permisos de administración o moderación en ella.
+problem-messages_missed = Tras una interrupción ya no se pudieron obtener algunos mensajes, y no se revisarán. Lean ese periodo por su cuenta; el resumen de la consola indica las horas.
+problem-missing_rights = Al bot le faltan permisos en una comunidad, así que puede no saber quién se ha ido ni borrar sus datos. Dale permisos de administración en ella.
+problem-database_unavailable = La base de datos no responde, así que no se revisan mensajes ni se envían avisos. Lean la comunidad por su cuenta y pidan a quien opera el servicio que la revise.
+problem-database_unwritable = No se pueden guardar los mensajes nuevos, así que no se revisan. Lean la comunidad por su cuenta y pidan a quien opera el servicio que compruebe el espacio libre en disco.
+problem-backlog = Los mensajes esperan demasiado para ser revisados, así que los avisos llegan tarde. Lean la comunidad por su cuenta y pidan a quien opera el servicio que revise la carga de la máquina.
+problem-scoring_failed = Un detector o la política falló con algunos mensajes, así que pueden haberse pasado por alto señales. Se vuelve a intentar. Si continúa, quien opera el servicio debe ejecutar monitor doctor.
+problem-scoring_suspended = Un detector o la política no se puede cargar o falla una y otra vez, así que pueden pasarse por alto señales. Pasados diez minutos, se vuelve a intentar cuando haga falta. Quien opera el servicio debe ejecutar monitor doctor.
+problem-marking_failed = Un detector no pudo marcar las palabras importantes de un mensaje. No afecta a los avisos. Si continúa, quien opera el servicio debe revisar el registro.
+problem-cluster_lost = El clúster no respondió, así que esta máquina leyó sola los últimos mensajes, lo cual es más lento. Quien opera el servicio debe revisar el clúster de Ray.
+problem-no_recipient = Un aviso no ha llegado a nadie de moderación. Todo el equipo debe abrir ahora la cola de la consola, y al menos dos personas deben vincular un destino privado.
+problem-routing_failed = Un notificador no pudo indicar adónde debe ir un aviso, así que puede que alguien no lo reciba. Vigila la cola de la consola y pide a quien opera el servicio que revise el registro.
+problem-delivery_failed = Un aviso aún no se ha entregado, y se vuelve a intentar. Vigila la cola de la consola. Si continúa, quien opera el servicio debe ejecutar monitor doctor.
+problem-notifier_removed = Hay avisos pendientes para un notificador que ya no está configurado. Mira la cola de la consola y pide a quien opera el servicio que lo restablezca hasta que se envíen.
+problem-destination_unreachable = El bot no puede acceder a un chat de moderación, así que los avisos no llegan allí. Añádelo a ese chat con permisos de administración y, mientras tanto, vigila la cola de la consola.
+problem-partly_delivered = El último aviso solo llegó a algunas de sus direcciones. Quien opera el servicio debe revisar la que falló; esto desaparece cuando un aviso llega a todas.
+problem-update_failed = No se pudo actualizar un aviso ya enviado, así que puede mostrar un estado antiguo o un nombre que ya no debería estar. Se vuelve a intentar. Mientras tanto, guíate por la consola.
+problem-chain_step_unreachable = Ningún notificador puede contactar con una persona de la cadena de escalado, así que se omite su paso. Invítala, y vincula su cuenta o añade su dirección.
+problem-plugin_broken = No se pudo cargar un complemento instalado, y se ha omitido. Quien opera el servicio debe reinstalarlo o quitarlo, y reiniciar.
+problem-retention_failed = No se pudieron borrar los datos antiguos, así que se guardan más tiempo del indicado a los miembros. Se vuelve a intentar cada minuto. Quien opera el servicio debe revisar la base de datos.
+problem-warning_failed = No se pudo enviar por un notificador una advertencia sobre el servicio. Se vuelve a intentar. Avisa tú a quien lo opera.
+problem-heartbeat_failed = El servicio externo que vigila a este no respondió, así que puede dar una falsa alarma o no detectar una caída real. Quien opera el servicio debe revisar MONITOR_HEARTBEAT_URL.
+problem-reported = Un complemento ha informado de un problema que puede afectar a los mensajes o los avisos. Quien opera el servicio puede ver la causa en el registro o en el resumen de la consola.

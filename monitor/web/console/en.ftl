@@ -1,0 +1,298 @@
+product = Early risk monitor
+limits = These are automated signs, never a diagnosis. Silence here does not mean that everyone is safe.
+skip = Skip to the content
+sign_out = Sign out
+copy = Copy
+copied = Copied
+
+nav-label = Pages
+nav-queue = Queue
+nav-overview = Overview
+nav-team = Team
+nav-audit = Audit log
+nav-account = Account
+
+level-urgent = Urgent
+level-concern = Concern
+
+span-moment = under a minute
+span-minutes = { $count } min
+span-hours = { $count } h
+
+error-title = That did not work
+error-back = Back to the queue
+error-forbidden = Your account is not allowed to do that.
+error-no_page = There is no such page.
+error-failed = Something went wrong, and nothing was changed. Please try again.
+error-stale = That form is out of date, so nothing was changed. Go back, copy what you typed, and reload the page.
+error-too_large = That is too long to send. Go back and shorten it.
+error-wrong = That name or password is wrong.
+error-throttled = Too many tries. Wait 15 minutes.
+error-old_link = That link has been used or is too old. Ask an admin for a new one.
+error-weak = Use 12 to 1,024 characters, and not the same few over again.
+
+sign_in-title = Sign in
+sign_in-name = Name
+sign_in-password = Password
+sign_in-help = No account, or lost your password? Ask an admin for a link. The first admin gets one from the command: monitor invite
+
+join-title = Choose a password
+join-password = Password, of at least 12 characters
+join-button = Save and sign in
+join-trust = What you see here was shared in trust. Look only when you mean to help, and pass nothing on. Each look is logged.
+
+queue-view = Show
+queue-level = Level
+queue-community = Community
+queue-any = All
+queue-filter = Filter
+queue-count = Cases: { $total }. Urgent and unanswered: { $urgent }.
+queue-empty = No cases here.
+queue-offline = The service cannot be reached, so this list may be out of date.
+queue-unwell = Part of the service has a problem, so cases may be missing.
+queue-previous = Previous page
+queue-next = Next page
+
+views-active = To do
+views-waiting = Unclaimed
+views-mine = Mine
+views-follow_up = Follow-ups
+views-resolved = Closed
+
+state-open = Unclaimed for { $time }
+state-shadow = In shadow mode for { $time }; no alert sent
+state-claimed = Claimed by { $holder }
+state-asked = Waiting { $time } for { $holder }
+state-resolved = { $verdict }, { $time } ago
+state-follow_up_due = A follow-up is due
+state-follow_up = { $verdict }; a follow-up is due
+
+why-urgent =
+    { $count ->
+        [one] One message shows signs of thoughts of suicide or self-harm.
+       *[other] { $count } messages show signs of thoughts of suicide or self-harm.
+    }
+why-joined =
+    { $count ->
+        [one] One message shows signs of thoughts of suicide or self-harm.
+       *[other] { $count } messages, read together, show signs of thoughts of suicide or self-harm.
+    }
+why-reply =
+    { $count ->
+        [one] An answer, read with another member's question, shows signs of thoughts of suicide or self-harm.
+       *[other] { $count } answers, each read with another member's question, show signs of thoughts of suicide or self-harm.
+    }
+why-concern =
+    Signs have built up in { $count ->
+        [one] { $count } message
+       *[other] { $count } messages
+    } on { $days ->
+        [one] { $days } day
+       *[other] { $days } days
+    }: { $signs }.
+why-one_day = What they wrote on one day shows signs: { $signs }.
+why-worse = They show signs more often than is usual for them: { $signs }.
+why-reported = Another member reported a message of theirs.
+why-reported_only = A member reported this message. Only its link is kept, and nothing was scored.
+why-edited = A message was edited after it raised this case.
+why-urgent_gone = A message showed signs of thoughts of suicide or self-harm. It has been deleted, or is no longer kept.
+why-gone = The messages behind this case are no longer kept.
+
+case-unknown = A reported message
+case-claim = Claim
+case-renew = Still on it
+case-release = Undo claim
+case-reopen = Undo verdict
+case-followed_up = Followed up
+case-to_finish = Close or hand over
+case-evidence = What they wrote
+case-open_message = Open to read
+case-label_joined =
+    { $count ->
+        [one] { $count } message
+       *[other] { $count } messages, read together
+    }
+case-label_reply = An answer to a question
+case-read_joined = These were written in a row and read together as one text. Score: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }. Signs: { $signs }.
+case-read_reply = This is an answer. It was read with another member's question, which is not shown here. Score: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }. Signs: { $signs }.
+case-parts_missing =
+    { $count ->
+        [one] { $count } part has been deleted, or is now in a later case.
+       *[other] { $count } parts have been deleted, or are now in a later case.
+    }
+case-text_gone = The text is no longer kept.
+case-context = See it in context
+case-context_of_part = See part { $number }
+case-reported_link = Open the reported message
+case-marks = Marked words are those that moved the score most.
+case-unread = Not read: voice notes { $voice }, images and videos { $images }.
+case-what_now = What to do now
+case-draft_1 = A first message, to put in your own words
+case-draft_2 = Once they answer
+case-drafts_in = Show the drafts in { $name }
+case-choose = Choose…
+case-lines = Crisis lines
+case-their_lines = Crisis lines in their country
+case-finish = Next steps
+case-verdict_help = A verdict closes the case, and can be undone. False alarm: there were no real signs. No action needed: there were, but they have support.
+case-hand_over = Hand over to
+case-hand_over_button = Hand over
+case-follow_up = Remind me to follow up in
+case-no_follow_up = No reminder
+case-follow_up_at = Follow-up for { $name }: planned for { $time }.
+case-follow_up_due = Follow-up for { $name }: due since { $time }.
+case-the_team = the team
+case-new = New
+case-new_since = New since you opened this page
+case-note_kept = Your note has not been saved. It is still in its box.
+case-confidential = This member is also a moderator. Keep the case out of the team's chat, which they can read.
+case-label_edited = Edited
+case-edited = This message was edited at { $time }, after it raised the case. The earlier text is not kept.
+case-edited_unknown = This message was edited at { $time }. Its earlier text and scores are not kept.
+case-edited_after_closing = The new text was written after the case closed, so it is not shown.
+case-original = Before the edit, its score was { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }. Signs: { $signs }.
+case-set = Set
+case-usual = Their usual moderator, who is alerted first
+case-usual_is = Now: { $name }.
+case-risk = Risk over time
+case-risk_said = Risk from { $first } to { $last }; at its highest { NUMBER($highest, minimumFractionDigits: 2, maximumFractionDigits: 2) }
+case-risk_key = A dot for each message, and a large one if it was urgent. The dashed line is the threshold for concern.
+case-by_day = Indicators by day
+case-by_day_key = Messages that show each, from { $first } to { $last }. Dotted days had no messages.
+case-detectors = Each detector's view
+case-history = Notes and history
+case-note = A note for the team
+case-add_note = Add note
+case-note_help = The member can ask for a copy of the notes, without your name.
+case-earlier = Earlier cases
+case-no_earlier = None.
+
+short-interest = Interest
+short-mood = Mood
+short-sleep = Sleep
+short-energy = Energy
+short-appetite = Appetite
+short-self_worth = Self-worth
+short-concentration = Concentration
+short-movement = Movement
+short-self_harm = Self-harm
+
+detector-crisis = Crisis statements
+detector-phq9 = The nine indicators
+detector-keywords = Word lists
+detector-longformer = Severity of the signs
+detector-pgnlc = Likeness to depression forums
+
+class-minimum = minimal
+class-mild = mild
+class-moderate = moderate
+class-severe = severe
+
+view-read =
+    Signs in { $signs } of { $count ->
+        [one] { $count } message
+       *[other] { $count } messages
+    }. Highest score: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-read_in_context =
+    Signs in { $signs } of { $count ->
+        [one] { $count } message
+       *[other] { $count } messages
+    }. Highest score: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }, for a message read together with others.
+view-reviewed = Score: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-no_review = It has not reviewed this member.
+view-language = Abstains: it has not been measured to help in this language.
+view-abstained = Abstains. { $reason }
+
+event-concern = Signs built up to a concern.
+event-urgent = An urgent message.
+event-shadow = Signs built up to a concern, in shadow mode.
+event-reported = A member reported a message.
+event-edited = The member edited a message behind this case.
+event-closed_early = The verdict came before an urgent alert had reached anyone, so a follow-up is due.
+event-claimed = { $by } claimed it.
+event-released = { $by } undid the claim.
+event-expired = The claim by { $text } lapsed.
+event-handed_over = { $by } handed it to { $text }.
+event-reached_out = { $by } closed it: reached out.
+event-no_action = { $by } closed it: no action needed.
+event-false_alarm = { $by } closed it: false alarm.
+event-reopened = { $by } undid the verdict.
+event-note = { $by } wrote:
+event-follow_up = { $by } planned a follow-up.
+event-followed_up = { $by } ended the follow-up.
+event-usual = { $by } made { $text } the usual moderator.
+event-safety_net = Nobody had answered, so the member was sent the crisis lines, as they had asked.
+event-no_safety_net = The crisis lines could not be sent to the member.
+event-unreachable = { $text } could not be reached privately.
+
+overview-period = Last 30 days
+overview-alerts = Cases with an alert
+overview-shadowed = Held back in shadow mode
+overview-median_claim = Time to claim, median
+overview-slowest_claim = Time to claim, slowest
+overview-false_alarms = False alarms, of verdicts
+overview-of = { $count } of { $size } ({ NUMBER($share, style: "percent") })
+overview-opted_in = Members who have opted in: { $count }.
+overview-share = Members who have opted in: { $count } of { $size } ({ NUMBER($share, style: "percent") }). Nobody else is read.
+overview-shadow = Shadow mode: concern alerts start on { $date }. Urgent alerts go out as usual.
+overview-threshold = The threshold for concern is { $threshold }.
+overview-too_few = Suggesting another takes { $least } false alarms and { $least } real cases with a verdict.
+overview-suggested =
+    Suggested: { $threshold }. That would have spared { $spared } of { $wrong ->
+        [one] { $wrong } false alarm
+       *[other] { $wrong } false alarms
+    } and kept { $real ->
+        [one] the real case
+       *[other] all { $real } real cases
+    }, though they would have come later. The operator sets it in config.toml.
+overview-keep = Keep it: a higher one would have lost real cases before it spared a false alarm.
+overview-health = Health
+overview-working = Working
+overview-failing = Has a problem
+
+part-source = Source { $name }
+part-notifier = Notifier { $name }
+part-detector = Detector { $name }
+part-policy = Policy { $name }
+
+account-paired = Your Telegram account is paired, so alerts can reach you privately.
+account-unpaired = Pair your Telegram account to get alerts privately, and to use its buttons under this name.
+account-pair = Pair Telegram
+account-code = Send this to the bot in its private chat. It works once.
+account-password = Change password
+
+team-people = People
+team-admin = Admin
+team-moderator = Moderator
+team-from_chat = Moderator, in the team's chat only
+team-all = All communities
+team-remove = Remove
+team-confirm = Remove { $name } now
+team-remove_help = Removing signs them out and frees their cases. Take them out of the moderators' chat too.
+team-invite = Invite or change someone
+team-role = Role
+team-communities = Communities
+team-make_link = Make a link
+team-invite_help = With a name that exists, this changes their role and communities, and the link lets them choose a new password.
+team-link = Give this to { $name } privately. It works once, within two days.
+team-no_community = Choose at least one community.
+team-member = Link to a member
+team-member_user = Their own user id there
+team-member_help = Cases about this user are then kept from them and from the team's chat. Paired Telegram accounts need no entry. Leave it empty to remove the link.
+team-bad_user = Choose a community, and give a user id of up to 256 ordinary characters.
+team-bad_name = A name has 1 to 64 ordinary characters.
+team-not_yourself = Another admin must change your own account.
+
+audit-saw_case = { $by } looked at case { $case }: { $whom }.
+audit-asked_advice = { $by } asked what to do in case { $case }: { $whom }.
+audit-saw_queue = { $by } looked at the queue.
+audit-saw_audit = { $by } looked at this log.
+audit-signed_in = { $by } signed in.
+audit-set_password = { $by } set a password.
+audit-paired = { $by } paired a chat account.
+audit-appointed = { $by } invited or changed { $whom }.
+audit-removed = { $by } removed { $whom }.
+audit-linked = { $by } changed which member { $whom } is.
+audit-operator = The operator
+audit-erased = an erased member
+audit-older = Older

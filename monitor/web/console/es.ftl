@@ -1,0 +1,298 @@
+product = Monitor de riesgo temprano
+limits = Son señales automáticas, nunca un diagnóstico. Que aquí no haya nada no significa que todo el mundo esté a salvo.
+skip = Saltar al contenido
+sign_out = Cerrar sesión
+copy = Copiar
+copied = Copiado
+
+nav-label = Páginas
+nav-queue = Cola
+nav-overview = Resumen
+nav-team = Equipo
+nav-audit = Registro
+nav-account = Cuenta
+
+level-urgent = Urgente
+level-concern = Preocupación
+
+span-moment = menos de un minuto
+span-minutes = { $count } min
+span-hours = { $count } h
+
+error-title = No ha funcionado
+error-back = Volver a la cola
+error-forbidden = Tu cuenta no tiene permiso para eso.
+error-no_page = Esa página no existe.
+error-failed = Algo ha fallado y no ha cambiado nada. Vuelve a intentarlo.
+error-stale = Ese formulario ha caducado y no ha cambiado nada. Vuelve atrás, copia lo que escribiste y recarga la página.
+error-too_large = Es demasiado largo. Vuelve atrás y acórtalo.
+error-wrong = El nombre o la contraseña son incorrectos.
+error-throttled = Demasiados intentos. Espera 15 minutos.
+error-old_link = Ese enlace ya se usó o ha caducado. Pide otro a administración.
+error-weak = Usa de 12 a 1024 caracteres, y que no sean siempre los mismos.
+
+sign_in-title = Iniciar sesión
+sign_in-name = Nombre
+sign_in-password = Contraseña
+sign_in-help = ¿No tienes cuenta o has perdido la contraseña? Pide un enlace a administración. El primero se obtiene con la orden: monitor invite
+
+join-title = Elige una contraseña
+join-password = Contraseña, de al menos 12 caracteres
+join-button = Guardar y entrar
+join-trust = Lo que ves aquí se compartió en confianza. Mira solo cuando vayas a ayudar y no lo difundas. Cada consulta queda registrada.
+
+queue-view = Mostrar
+queue-level = Nivel
+queue-community = Comunidad
+queue-any = Todo
+queue-filter = Filtrar
+queue-count = Casos: { $total }. Urgentes sin respuesta: { $urgent }.
+queue-empty = Aquí no hay casos.
+queue-offline = No hay conexión con el servicio, así que la lista puede estar desactualizada.
+queue-unwell = Una parte del servicio tiene un problema, así que pueden faltar casos.
+queue-previous = Página anterior
+queue-next = Página siguiente
+
+views-active = Pendientes
+views-waiting = Sin asumir
+views-mine = Míos
+views-follow_up = Seguimientos
+views-resolved = Cerrados
+
+state-open = Sin asumir desde hace { $time }
+state-shadow = En modo de prueba desde hace { $time }; sin aviso
+state-claimed = Lo lleva { $holder }
+state-asked = Esperando a { $holder } desde hace { $time }
+state-resolved = { $verdict }, hace { $time }
+state-follow_up_due = Toca el seguimiento
+state-follow_up = { $verdict }; toca el seguimiento
+
+why-urgent =
+    { $count ->
+        [one] Un mensaje muestra señales de ideas de suicidio o autolesión.
+       *[other] { $count } mensajes muestran señales de ideas de suicidio o autolesión.
+    }
+why-joined =
+    { $count ->
+        [one] Un mensaje muestra señales de ideas de suicidio o autolesión.
+       *[other] { $count } mensajes, leídos juntos, muestran señales de ideas de suicidio o autolesión.
+    }
+why-reply =
+    { $count ->
+        [one] Una respuesta, leída con la pregunta de otro miembro, muestra señales de ideas de suicidio o autolesión.
+       *[other] { $count } respuestas, cada una leída con la pregunta de otro miembro, muestran señales de ideas de suicidio o autolesión.
+    }
+why-concern =
+    Se han acumulado señales en { $count ->
+        [one] { $count } mensaje
+       *[other] { $count } mensajes
+    } de { $days ->
+        [one] { $days } día
+       *[other] { $days } días
+    }: { $signs }.
+why-one_day = Lo que escribió en un día muestra señales: { $signs }.
+why-worse = Muestra señales más a menudo de lo habitual en esta persona: { $signs }.
+why-reported = Otro miembro ha avisado de un mensaje suyo.
+why-reported_only = Un miembro ha avisado de este mensaje. Solo se guarda el enlace y no se ha analizado nada.
+why-edited = Un mensaje se editó después de motivar este caso.
+why-urgent_gone = Un mensaje mostró señales de ideas de suicidio o autolesión. Se ha borrado o ya no se guarda.
+why-gone = Los mensajes que motivaron este caso ya no se guardan.
+
+case-unknown = Un mensaje señalado
+case-claim = Asumir
+case-renew = Sigo en ello
+case-release = Soltar
+case-reopen = Deshacer el veredicto
+case-followed_up = Seguimiento hecho
+case-to_finish = Cerrar o traspasar
+case-evidence = Lo que escribió
+case-open_message = Abrir para leer
+case-label_joined =
+    { $count ->
+        [one] { $count } mensaje
+       *[other] { $count } mensajes, leídos juntos
+    }
+case-label_reply = Respuesta a una pregunta
+case-read_joined = Se escribieron seguidos y se leyeron juntos, como un solo texto. Puntuación: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }. Señales: { $signs }.
+case-read_reply = Es una respuesta. Se leyó con la pregunta de otro miembro, que no se muestra aquí. Puntuación: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }. Señales: { $signs }.
+case-parts_missing =
+    { $count ->
+        [one] { $count } parte se ha borrado o ahora está en un caso posterior.
+       *[other] { $count } partes se han borrado o ahora están en un caso posterior.
+    }
+case-text_gone = El texto ya no se guarda.
+case-context = Verlo en su contexto
+case-context_of_part = Ver la parte { $number }
+case-reported_link = Abrir el mensaje señalado
+case-marks = Las palabras marcadas son las que más movieron la puntuación.
+case-unread = Sin leer: notas de voz { $voice }, imágenes y vídeos { $images }.
+case-what_now = Qué hacer ahora
+case-draft_1 = Un primer mensaje, para decirlo con tus palabras
+case-draft_2 = Cuando responda
+case-drafts_in = Ver los borradores en { $name }
+case-choose = Elige…
+case-lines = Líneas de crisis
+case-their_lines = Líneas de crisis de su país
+case-finish = Siguientes pasos
+case-verdict_help = Un veredicto cierra el caso y se puede deshacer. Falsa alarma: no había señales reales. No hace falta actuar: las había, pero ya tiene apoyo.
+case-hand_over = Traspasar a
+case-hand_over_button = Traspasar
+case-follow_up = Recordarme el seguimiento en
+case-no_follow_up = Sin recordatorio
+case-follow_up_at = Seguimiento de { $name }: previsto para el { $time }.
+case-follow_up_due = Seguimiento de { $name }: pendiente desde el { $time }.
+case-the_team = todo el equipo
+case-new = Nuevo
+case-new_since = Novedades desde que abriste esta página
+case-note_kept = Tu nota no se ha guardado. Sigue en su recuadro.
+case-confidential = Esta persona también es del equipo de moderación. No hables del caso en el chat del equipo, porque puede leerlo.
+case-label_edited = Editado
+case-edited = Este mensaje se editó el { $time }, después de motivar el caso. El texto anterior no se guarda.
+case-edited_unknown = Este mensaje se editó el { $time }. No se guardan su texto ni sus puntuaciones anteriores.
+case-edited_after_closing = El texto nuevo se escribió después de cerrar el caso, así que no se muestra.
+case-original = Antes de la edición, su puntuación era { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }. Señales: { $signs }.
+case-set = Fijar
+case-usual = Su contacto habitual en el equipo, a quien se avisa primero
+case-usual_is = Ahora: { $name }.
+case-risk = Riesgo en el tiempo
+case-risk_said = Riesgo del { $first } al { $last }; máximo de { NUMBER($highest, minimumFractionDigits: 2, maximumFractionDigits: 2) }
+case-risk_key = Un punto por mensaje, grande si fue urgente. La línea discontinua es el umbral de preocupación.
+case-by_day = Indicadores por día
+case-by_day_key = Mensajes que muestran cada uno, del { $first } al { $last }. Los días punteados no tuvieron mensajes.
+case-detectors = Lo que ve cada detector
+case-history = Notas e historial
+case-note = Una nota para el equipo
+case-add_note = Añadir nota
+case-note_help = La persona puede pedir una copia de las notas, sin tu nombre.
+case-earlier = Casos anteriores
+case-no_earlier = Ninguno.
+
+short-interest = Interés
+short-mood = Ánimo
+short-sleep = Sueño
+short-energy = Energía
+short-appetite = Apetito
+short-self_worth = Autoestima
+short-concentration = Concentración
+short-movement = Movimiento
+short-self_harm = Autolesión
+
+detector-crisis = Frases de crisis
+detector-phq9 = Los nueve indicadores
+detector-keywords = Listas de palabras
+detector-longformer = Gravedad de las señales
+detector-pgnlc = Parecido con foros de depresión
+
+class-minimum = mínima
+class-mild = leve
+class-moderate = moderada
+class-severe = grave
+
+view-read =
+    Señales en { $signs } de { $count ->
+        [one] { $count } mensaje
+       *[other] { $count } mensajes
+    }. Puntuación más alta: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-read_in_context =
+    Señales en { $signs } de { $count ->
+        [one] { $count } mensaje
+       *[other] { $count } mensajes
+    }. Puntuación más alta: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }, de un mensaje leído junto con otros.
+view-reviewed = Puntuación: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-no_review = No ha revisado a esta persona.
+view-language = Se abstiene: no se ha comprobado que ayude en este idioma.
+view-abstained = Se abstiene. { $reason }
+
+event-concern = Las señales se acumularon hasta preocupar.
+event-urgent = Un mensaje urgente.
+event-shadow = Las señales se acumularon hasta preocupar, en modo de prueba.
+event-reported = Un miembro avisó de un mensaje.
+event-edited = La persona editó uno de los mensajes de este caso.
+event-closed_early = El veredicto llegó antes de que nadie recibiera un aviso urgente, así que toca el seguimiento.
+event-claimed = { $by } lo asumió.
+event-released = { $by } lo soltó.
+event-expired = Caducó la asignación de { $text }.
+event-handed_over = { $by } lo traspasó a { $text }.
+event-reached_out = { $by } lo cerró: contacto hecho.
+event-no_action = { $by } lo cerró: no hace falta actuar.
+event-false_alarm = { $by } lo cerró: falsa alarma.
+event-reopened = { $by } deshizo el veredicto.
+event-note = { $by } escribió:
+event-follow_up = { $by } planeó un seguimiento.
+event-followed_up = { $by } terminó el seguimiento.
+event-usual = { $by } eligió a { $text } como contacto habitual.
+event-safety_net = Nadie había respondido, así que se le enviaron las líneas de crisis, como había pedido.
+event-no_safety_net = No se le pudieron enviar las líneas de crisis.
+event-unreachable = No se pudo avisar en privado a { $text }.
+
+overview-period = Últimos 30 días
+overview-alerts = Casos con aviso
+overview-shadowed = Retenidos en modo de prueba
+overview-median_claim = Tiempo hasta asumirlo, mediana
+overview-slowest_claim = Tiempo hasta asumirlo, máximo
+overview-false_alarms = Falsas alarmas, entre los veredictos
+overview-of = { $count } de { $size } ({ NUMBER($share, style: "percent") })
+overview-opted_in = Miembros que han aceptado: { $count }.
+overview-share = Miembros que han aceptado: { $count } de { $size } ({ NUMBER($share, style: "percent") }). No se lee a nadie más.
+overview-shadow = Modo de prueba: los avisos de preocupación empiezan el { $date }. Los urgentes se envían como siempre.
+overview-threshold = El umbral de preocupación es { $threshold }.
+overview-too_few = Para sugerir otro hacen falta { $least } falsas alarmas y { $least } casos reales con veredicto.
+overview-suggested =
+    Sugerido: { $threshold }. Habría evitado { $spared } de { $wrong ->
+        [one] { $wrong } falsa alarma
+       *[other] { $wrong } falsas alarmas
+    } y conservado { $real ->
+        [one] el caso real
+       *[other] los { $real } casos reales
+    }, aunque habrían llegado más tarde. Quien opera el servicio lo cambia en config.toml.
+overview-keep = Mejor dejarlo: uno más alto habría perdido casos reales antes de evitar una falsa alarma.
+overview-health = Estado
+overview-working = Funciona
+overview-failing = Tiene un problema
+
+part-source = Fuente { $name }
+part-notifier = Notificador { $name }
+part-detector = Detector { $name }
+part-policy = Política { $name }
+
+account-paired = Tu cuenta de Telegram está vinculada y puedes recibir avisos en privado.
+account-unpaired = Vincula tu cuenta de Telegram para recibir avisos en privado y usar sus botones con este nombre.
+account-pair = Vincular Telegram
+account-code = Envía esto al bot en su chat privado. Sirve una vez.
+account-password = Cambiar la contraseña
+
+team-people = Personas
+team-admin = Administración
+team-moderator = Moderación
+team-from_chat = Moderación, solo en el chat del equipo
+team-all = Todas las comunidades
+team-remove = Quitar
+team-confirm = Quitar a { $name } ahora
+team-remove_help = Al quitar a alguien se cierra su sesión y se liberan sus casos. Sácale también del chat de moderación.
+team-invite = Invitar o cambiar a alguien
+team-role = Rol
+team-communities = Comunidades
+team-make_link = Crear un enlace
+team-invite_help = Con un nombre que ya existe, cambia su rol y sus comunidades, y el enlace le deja elegir otra contraseña.
+team-link = Dáselo a { $name } en privado. Sirve una vez, durante dos días.
+team-no_community = Elige al menos una comunidad.
+team-member = Vincular con un miembro
+team-member_user = Su propio identificador de usuario allí
+team-member_help = Los casos sobre este usuario se le ocultan y no se envían al chat del equipo. Las cuentas de Telegram vinculadas no lo necesitan. Déjalo vacío para quitar el vínculo.
+team-bad_user = Elige una comunidad e indica un identificador de hasta 256 caracteres normales.
+team-bad_name = Un nombre lleva de 1 a 64 caracteres normales.
+team-not_yourself = Tu propia cuenta debe cambiarla otra persona de administración.
+
+audit-saw_case = { $by } consultó el caso { $case }: { $whom }.
+audit-asked_advice = { $by } preguntó qué hacer en el caso { $case }: { $whom }.
+audit-saw_queue = { $by } consultó la cola.
+audit-saw_audit = { $by } consultó este registro.
+audit-signed_in = { $by } inició sesión.
+audit-set_password = { $by } eligió una contraseña.
+audit-paired = { $by } vinculó una cuenta de chat.
+audit-appointed = { $by } invitó o cambió a { $whom }.
+audit-removed = { $by } quitó a { $whom }.
+audit-linked = { $by } cambió qué miembro es { $whom }.
+audit-operator = Quien opera el servicio
+audit-erased = un miembro borrado
+audit-older = Anteriores
