@@ -1,16 +1,18 @@
-"""Casework, for the console and for platforms."""
+"""The operations on cases that the console, the HTTP API and platforms call."""
 
 import asyncio
+from dataclasses import replace
+from typing import Any
 
 from monitor.alerts import content, outbox
 from monitor.alerts.routes import Alerting, Routes
-from monitor.cases import actions
+from monitor.cases import actions, summaries
 from monitor.config import Config
-from monitor.plugin_api.crisis_lines import Language
+from monitor.plugin_api.languages import Language
 from monitor.plugin_api.moderation import Action, Advice, Alert, CaseError, Moderator
 from monitor.plugin_api.wording import advice
 from monitor.store import case_rows
-from monitor.store.database import Store, Transaction
+from monitor.store.database import Store, Transaction, read_only
 from monitor.store.tables import Case
 from monitor.team import accounts, audit, permissions
 
@@ -33,6 +35,7 @@ class ServiceDesk:
         return await self._store.run(accounts.pair, code, platform, user)
 
     async def state(self, case: int) -> Alert:
+        @read_only
         def read(tx: Transaction) -> Alert:
             if (found := tx.session.get(Case, case)) is None:
                 raise CaseError("no_such_case")
@@ -40,34 +43,53 @@ class ServiceDesk:
 
         return await self._store.run(read)
 
+    async def view(self, moderator: Moderator, case: int) -> Alert:
+        @read_only
+        def read(tx: Transaction) -> Alert:
+            return content.as_alert(tx, permissions.permitted(tx, moderator, case))
+
+        return await self._store.run(read)
+
+    async def act_for_api(self, case: int, action: Action) -> dict[str, Any] | None:
+        summary = await self._store.run(summaries.act, case, action, self._alerting)
+        self._alerted.set()
+        return summary
+
     async def act(self, moderator: Moderator, case: int, action: Action) -> Alert:
         alert = await self._store.run(actions.act, moderator, case, action, self._alerting)
         self._alerted.set()
         return alert
 
     async def advice(self, moderator: Moderator, case: int, language: Language) -> Advice:
-        def read(tx: Transaction) -> Advice:
+        def advise(tx: Transaction) -> Advice:
             found = permissions.permitted(tx, moderator, case)
             audit.record_view(tx, moderator, "asked_advice", found)
             who = case_rows.who(tx, found)
             community = self._config.community(who.community)
             return advice(found.level, community, language, who.language, who.country)
 
-        return await self._store.run(read)
+        return await self._store.run(advise)
 
     async def colleagues(self, moderator: Moderator, case: int) -> list[Moderator]:
+        @read_only
         def read(tx: Transaction) -> list[Moderator]:
-            community = case_rows.who(tx, permissions.permitted(tx, moderator, case)).community
-            return [other for other in accounts.team(tx, community) if other.id != moderator.id]
+            team = permissions.eligible(tx, permissions.permitted(tx, moderator, case))
+            return [other for other in team if other.id != moderator.id]
 
         return await self._store.run(read)
 
-    async def resend(self, moderator: Moderator, case: int, notifier: str) -> None:
+    async def resend(
+        self, moderator: Moderator, case: int, notifier: str, privately: bool = False
+    ) -> None:
         def queue(tx: Transaction) -> None:
             found = permissions.permitted(tx, moderator, case)
             audit.record_view(tx, moderator, "saw_case", found)
-            routes = Routes(tx, found, self._alerting).shared([notifier])
-            outbox.enqueue(tx, routes, content.as_alert(tx, found), tx.now, is_reminder=True)
+            routes = Routes(tx, found, self._alerting)
+            private = [route for route in routes.private(moderator) if route.notifier == notifier]
+            targets = private if privately or routes.confidential else routes.shared([notifier])
+            alert = content.as_alert(tx, found)
+            alert = replace(alert, repeat=case_rows.count_events(tx, found, "urgent") > 1)
+            outbox.enqueue(tx, targets, alert, tx.now, is_reminder=True)
 
         await self._store.run(queue)
         self._alerted.set()

@@ -1,42 +1,59 @@
-"""Cases as the HTTP API shows them: without names or text."""
+"""Describes cases for the HTTP API, without members' names or text."""
 
 from typing import Any
 
 from sqlmodel import col, select
 
-from monitor.cases import actions
-from monitor.plugin_api.moderation import Verdict
+from monitor.alerts.routes import Alerting
+from monitor.cases import actions, evidence
+from monitor.plugin_api.moderation import Action
 from monitor.plugin_api.results import Level
 from monitor.store import case_rows
 from monitor.store.contexts import context_of
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Case, StoredMessage
 
 
-def resolve(tx: Transaction, case_id: int, verdict: Verdict) -> dict[str, Any] | None:
+def act(tx: Transaction, case_id: int, action: Action, alerting: Alerting) -> dict[str, Any] | None:
     case = tx.session.get(Case, case_id)
     if case is None:
         return None
-    actions.close(tx, case, verdict)
+    actions.perform(tx, None, case, action, alerting)
     return _summary(tx, case)
 
 
+@read_only
 def page(tx: Transaction, after: int, size: int) -> list[dict[str, Any]]:
     query = select(Case).where(Case.id > after).order_by(col(Case.id)).limit(size)
     return [_summary(tx, case) for case in tx.session.exec(query).all()]
 
 
+@read_only
 def detail(tx: Transaction, case_id: int) -> dict[str, Any] | None:
     case = tx.session.get(Case, case_id)
     if case is None:
         return None
-    behind = select(StoredMessage).where(StoredMessage.case_id == case.id)
-    behind = behind.order_by(col(StoredMessage.time), col(StoredMessage.origin))
-    rows = tx.session.exec(behind).all()
+    messages = evidence.latest_versions(case)
+    messages = messages.order_by(col(StoredMessage.time), col(StoredMessage.origin))
+    rows = tx.session.exec(messages).all()
     ids = {row.origin: tx.keys.open(row.details, row.key)["id"] for row in rows}
     contexts = {own.arrival: own for row in rows if (own := context_of(tx, row))}
+    edited = [evidence.item(tx, case, row) for row in rows if row.is_edited_evidence]
+    scored = not case_rows.details(tx, case).only_reported
     return _summary(tx, case) | {
+        "revision": case.revision,
         "verdict": case.verdict,
+        "follow_up_due": case.follow_up_due,
+        "edited": [
+            {
+                "message": ids[item.id],
+                "time": item.point.time.isoformat(),
+                "score": item.point.score if scored and item.edit.has_original else None,
+                "indicators": item.point.indicators if scored and item.edit.has_original else [],
+            }
+            for item in edited
+            if item.edit
+        ],
         "indicators": case_rows.indicators(tx, case),
         "messages": list(ids.values()),
         "contexts": [

@@ -1,4 +1,4 @@
-"""A member's own copy of what is kept about them."""
+"""Builds a member's copy of the data that is kept about them."""
 
 from dataclasses import asdict
 from typing import Any
@@ -9,41 +9,45 @@ from monitor.engine.conversation import ContextReading
 from monitor.plugin_api.results import Level
 from monitor.store import case_rows, member_rows
 from monitor.store.contexts import context_of
-from monitor.store.database import Transaction
-from monitor.store.message_rows import text_of
+from monitor.store.database import Transaction, read_only
+from monitor.store.message_rows import original_scores, saved_scores, scores_of, text_of
 from monitor.store.tables import Audit, Case, StoredMessage, UnreadMedia
 
 
+@read_only
 def export(tx: Transaction, community: str, user: str) -> dict[str, Any] | None:
-    """Notes are about the member, so they are in it. The moderators' names are not."""
+    """Return the copy. It includes moderators' notes about the member, but not their names."""
     member = member_rows.find(tx, community, user)
     if member is None:
         return None
     messages = select(StoredMessage).where(StoredMessage.member_id == member.id)
     cases = select(Case).where(Case.member_id == member.id).order_by(col(Case.id))
     unread = select(UnreadMedia).where(UnreadMedia.member_id == member.id)
-    looks = select(Audit.time).where(Audit.member_id == member.id)
+    views = select(Audit.time).where(Audit.member_id == member.id)
     return member_rows.identity(tx, member)._asdict() | {
         "opted_in_at": member.opted_in_at and member.opted_in_at.isoformat(),
         "messages": [
             _message(tx, row) for row in tx.session.exec(messages.order_by(col(StoredMessage.time)))
         ],
+        "reviews": tx.keys.open(member.review, member.key)[1] if member.review else {},
         "not_read": [
             {"time": row.received_at.isoformat(), "kind": row.kind}
             for row in tx.session.exec(unread)
         ],
         "cases": [_case(tx, case) for case in tx.session.exec(cases).all()],
-        "looked_at": [time.isoformat() for time in tx.session.exec(looks)],
+        "looked_at": [time.isoformat() for time in tx.session.exec(views)],
     }
 
 
 def _message(tx: Transaction, row: StoredMessage) -> dict[str, Any]:
+    earlier = original_scores(tx, row) or saved_scores(tx, row)
+    name = "before_edit" if row.is_edited_evidence else "as_evidence"
     return {
         "time": row.time.isoformat(),
         "text": text_of(tx, row),
         "link": tx.keys.open(row.details, row.key)["link"],
-        "scores": tx.keys.open(row.readings, row.key) if row.readings else None,
-        "risk": tx.keys.open(row.decision, row.key)["score"] if row.decision else None,
+        **scores_of(tx, row),
+        **({name: earlier} if earlier else {}),
     } | ({"context": _context(context)} if (context := context_of(tx, row)) else {})
 
 
@@ -53,13 +57,16 @@ def _context(context: ContextReading) -> dict[str, Any]:
 
 
 def _case(tx: Transaction, case: Case) -> dict[str, Any]:
+    details = case_rows.details(tx, case)
     return {
         "opened_at": case.opened_at.isoformat(),
         "level": str(Level(case.level)),
         "status": case.status,
         "verdict": case.verdict,
         "indicators": case_rows.indicators(tx, case),
-        "reviews": case_rows.details(tx, case).reviews,
+        "reviews": details.reviews,
+        "reports": details.reports,
+        "follow_ups": [{"time": time, "due": due} for _, time, due in case.follow_ups],
         "events": [
             {"time": event.time.isoformat(), "event": event.kind}
             | ({"note": text} if event.kind == "note" else {})

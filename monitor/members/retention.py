@@ -1,4 +1,4 @@
-"""Forgets on schedule, counted from receipt."""
+"""Deletes data whose retention period, counted from receipt, has ended."""
 
 from datetime import timedelta
 
@@ -13,8 +13,9 @@ from monitor.store.tables import StoredMessage as Row
 
 
 def expire(tx: Transaction, retention: Retention) -> None:
-    """Spares an unscored message, an unsent alert, and an open case with the messages behind it."""
-    drop_replaced(tx)  # any that was kept for an answer which has been erased since
+    """Delete old data, except unscored messages, unsent alerts, and open cases with evidence."""
+    # An old version may have been kept for an answer that has since been erased.
+    drop_replaced(tx)
     text_limit = tx.now - timedelta(days=retention.text_days)
     reading_limit = tx.now - timedelta(days=retention.reading_days)
     open_cases = select(Case.id).where(Case.status != "resolved")
@@ -24,8 +25,10 @@ def expire(tx: Transaction, retention: Retention) -> None:
         & (col(Row.case_id).is_(None) | col(Row.case_id).not_in(open_cases))
     )
     has_messages = exists().where(col(Row.member_id) == Member.id)
-    old = (col(Case.resolved_at) < reading_limit) & ~exists().where(
-        col(OutboxEntry.case_id) == Case.id
+    old = (
+        (col(Case.resolved_at) < reading_limit)
+        & col(Case.follow_up_at).is_(None)
+        & ~exists().where(col(OutboxEntry.case_id) == Case.id)
     )
     for statement in (
         delete(Row).where(unneeded, col(Row.received_at) < reading_limit),
@@ -35,9 +38,10 @@ def expire(tx: Transaction, retention: Retention) -> None:
         delete(UnreadMedia).where(col(UnreadMedia.received_at) < reading_limit),
         delete(Audit).where(col(Audit.time) < reading_limit),
         delete(Token).where(col(Token.expires_at) < tx.now),
-        # A follow-up's reminder still shows the name; a closed case's other alerts are blank.
+        # Redact the alerts of a case with a due follow-up, which still show the member's name.
+        # Those of other closed cases have been redacted already.
         update(SentAlert)
-        .where(col(SentAlert.case_id).in_(select(Case.id).where(old, col(Case.reminded))))
+        .where(col(SentAlert.case_id).in_(select(Case.id).where(old, col(Case.follow_up_due))))
         .values(due_at=tx.now),
         delete(SentAlert).where(
             col(SentAlert.case_id).in_(select(Case.id).where(old)), col(SentAlert.due_at).is_(None)
@@ -55,7 +59,11 @@ def expire(tx: Transaction, retention: Retention) -> None:
 
 
 def expire_by_terms(tx: Transaction, within: timedelta) -> bool:
-    """Spares nothing. Takes what is due before the next look too; says whether there was any."""
+    """Delete the messages that a platform's terms limit, and return whether there were any.
+
+    No message is exempt. `within` is the time until the next run, and a message that would expire
+    before then is deleted now.
+    """
     due = col(Row.expires_at) <= tx.now + within
     writers = update(Member).where(col(Member.id).in_(select(Row.member_id).where(due)))
     tx.session.exec(writers.values(review=None))

@@ -1,9 +1,10 @@
-"""One system replayed over one corpus: for `monitor replay`, and for a notebook."""
+"""Replays one system over one corpus, for `monitor replay` and for notebooks."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,8 @@ from monitor.replay.corpus import Corpus, load_corpus
 from monitor.replay.decisions import decision_rows, write_decisions
 from monitor.replay.intervals import lines_of
 from monitor.replay.manifest import manifest_of, write_json
-from monitor.replay.metrics import Metrics, measure, trivial_predictions
-from monitor.replay.predictions import Prediction, classes_given, gives, prediction_of
+from monitor.replay.metrics import Metrics, alert_metrics, task_metrics, trivial_predictions
+from monitor.replay.predictions import Prediction, classes_given, gives_classes, prediction_of
 from monitor.replay.report import write_report
 from monitor.replay.systems import System, systems_of
 from monitor.replay.timelines import Timeline, quoted, timelines
@@ -32,6 +33,8 @@ File = str | PathLike[str]
 
 @dataclass(frozen=True, repr=False)
 class Study:
+    """The results of one replay."""
+
     name: str
     corpus: Corpus
     edition: Edition
@@ -44,8 +47,18 @@ class Study:
 
     @property
     def metrics(self) -> Metrics:
-        """Empty without gold labels."""
-        return measure(self.predictions, self.corpus.gold, self.edition) if self.corpus.gold else {}
+        """The contents of metrics.json. It is empty if there are no gold labels."""
+        return self._alert_metrics | self._task_metrics
+
+    @cached_property
+    def _alert_metrics(self) -> Metrics:
+        gold = self.corpus.gold
+        return alert_metrics(self.predictions, gold, self.edition) if gold else {}
+
+    @cached_property
+    def _task_metrics(self) -> Metrics:
+        gold = self.corpus.gold
+        return task_metrics(self.predictions, gold, self.edition) if gold else {}
 
     @property
     def decisions(self) -> list[dict[str, object]]:
@@ -53,23 +66,23 @@ class Study:
         return decision_rows(self.outcomes, self.predictions, self.detailed)
 
     def save(self, folder: File) -> None:
+        """Write the decisions, the metrics, run.json and the report into `folder`."""
         (out := Path(folder)).mkdir(mode=0o700, parents=True, exist_ok=True)
         write_decisions(out, self.outcomes, self.predictions, self.detailed)
-        (out / "metrics.json").unlink(missing_ok=True)  # an earlier run's would pass for this one's
+        # Remove an earlier run's file, which could be mistaken for this run's.
+        (out / "metrics.json").unlink(missing_ok=True)
         write_json(out / "run.json", self.record)
         gold, lines, further = self.corpus.gold, [], {}
         if gold:
-            write_json(out / "metrics.json", metrics := self.metrics)
+            write_json(out / "metrics.json", self.metrics)
             predictions = {self.name: self.predictions} | trivial_predictions(
                 list(self.predictions)
             )
             lines = lines_of(predictions, gold.at_risk, self.edition, self.record["seed"])
-            alerts = measure(
-                {u: Prediction(c.alert, c.at_message) for u, c in self.predictions.items()},
-                gold,
-                self.edition,
-            )
-            further = {name: v for name, v in metrics.items() if (name, v) not in alerts.items()}
+            alerts = self._alert_metrics
+            further = {
+                name: v for name, v in self.metrics.items() if (name, v) not in alerts.items()
+            }
         notes = [f"Incomplete: {cause} ({n:,} messages)" for cause, n in self.failures.items()]
         systems = {self.name: self.outcomes}
         write_report(
@@ -77,7 +90,7 @@ class Study:
         )
 
 
-def studied(
+def run_study(
     system: System,
     corpus: Corpus,
     edition: Edition,
@@ -86,6 +99,7 @@ def studied(
     seed: int = 0,
     progress: run.Progress = lambda *_: None,
 ) -> Study:
+    """Replay the corpus with the system, and return the results."""
     gold, engine = corpus.gold, system.engine()
     detailed = system.research or bool(gold and gold.kind != "binary")
     engine.least_lookback = int(detailed)
@@ -99,7 +113,7 @@ def studied(
             )
     classes: Sequence[str] = classes_given(done.outcomes) if detailed else ()
     if gold and gold.kind in ("classes", "shares"):
-        classes = gold.classes if gives(done.outcomes, gold.classes) else ()
+        classes = gold.classes if gives_classes(done.outcomes, gold.classes) else ()
         if not classes:
             log.warning("no detector gives the gold file's classes, so only alerts are measured")
     predictions = {o.user: prediction_of(o, classes, edition.ranked_after) for o in done.outcomes}
@@ -118,7 +132,8 @@ def studied(
     )
 
 
-def only(systems: Sequence[System]) -> System:
+def single_system(systems: Sequence[System]) -> System:
+    """Return the single system, or raise `InputError` if the options describe several."""
     if len(systems) > 1:
         raise InputError("replay takes one value for each setting; `monitor compare` takes several")
     return systems[0]
@@ -141,7 +156,10 @@ def replay(
     seed: int = 0,
     progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> Study:
-    """As `monitor replay`. A detector or policy may be a class that no plugin has registered."""
+    """Do what `monitor replay` does, and return the results.
+
+    A detector or policy may be given as a class, which no plugin needs to have registered.
+    """
     registry = Registry()
 
     def named(plugin: str | type[Any], kind: dict[str, Any]) -> str:
@@ -149,18 +167,16 @@ def replay(
             kind[plugin.name] = plugin
         return plugin if isinstance(plugin, str) else str(plugin.name)
 
-    some = [detectors] if isinstance(detectors, str) else detectors
-    group = "+".join(named(detector, registry.detectors) for detector in some)
+    detector_list = [detectors] if isinstance(detectors, str) else detectors
+    group = "+".join(named(detector, registry.detectors) for detector in detector_list)
     policies = [named(policy, registry.policies)] if policy else []
     settings = Config.load(Path(config) if config else None, registry)
     folders = {name: Path(folder) for name, folder in (models or {}).items()}
     systems = systems_of(
         settings, registry, [group] if group else [], policies, folders, None, research
     )
-    constants, labels = settings.edition(edition), Path(gold) if gold else None
-    corpus = load_corpus(
-        Path(messages), settings, registry, labels, constants, gold_column, mildest
-    )
-    study = studied(only(systems), corpus, constants, cache, show_text, seed, progress)
+    rules, labels = settings.edition(edition), Path(gold) if gold else None
+    corpus = load_corpus(Path(messages), settings, registry, labels, rules, gold_column, mildest)
+    study = run_study(single_system(systems), corpus, rules, cache, show_text, seed, progress)
     fail_on(study.failures)
     return study

@@ -1,24 +1,26 @@
-"""Reads and writes the encrypted columns of a case, and its events."""
+"""Decrypts the columns of a case, and reads and writes its history."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, cast
 
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
 from monitor.plugin_api.moderation import Moderator, Status
 from monitor.store.database import Transaction
 from monitor.store.member_rows import Identity, identity
 from monitor.store.tables import Case, CaseEvent, Member
 
-# A reported message whose writer is unknown stands in for a member, under a user that starts so.
+# If a reported message's writer is unknown, a placeholder member gets a user id with this prefix.
 REPORTED = "reported message "
 
 
 @dataclass
 class Details:
-    reports: list[str] = field(default_factory=list)  # links
-    only_reported: bool = False  # no detector has raised it
-    risk: float = 0.0  # the policy's highest while the case was open
+    """The decrypted content of `Case.details`."""
+
+    reports: list[str] = field(default_factory=list)  # The links to the reported messages.
+    only_reported: bool = False  # No detector has raised the case.
+    risk: float = 0.0  # The policy's highest risk while the case was open.
     reviews: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -31,7 +33,7 @@ def who(tx: Transaction, case: Case) -> Identity:
 
 
 def display_name(person: Identity) -> str:
-    """Empty for the unknown writer of a reported message."""
+    """Return the member's name, or an empty string if a reported message's writer is unknown."""
     return "" if person.user.startswith(REPORTED) else person.name or person.user
 
 
@@ -39,16 +41,16 @@ def details(tx: Transaction, case: Case) -> Details:
     return Details(**tx.keys.open(case.details, case.community)) if case.details else Details()
 
 
-def save_details(tx: Transaction, case: Case, mark_outdated: Details) -> None:
-    case.details = tx.keys.seal(asdict(mark_outdated), case.community)
-
-
 def indicators(tx: Transaction, case: Case) -> tuple[str, ...]:
     return tuple(tx.keys.open(case.indicators, member_of(tx, case).key))
 
 
 def status(case: Case) -> Status:
-    return "follow_up" if case.status == "resolved" and case.reminded else cast(Status, case.status)
+    return (
+        "follow_up"
+        if case.status == "resolved" and case.follow_up_due
+        else cast(Status, case.status)
+    )
 
 
 def unresolved(tx: Transaction, member_id: int) -> Case | None:
@@ -61,15 +63,25 @@ def log_event(
 ) -> None:
     sealed = tx.keys.seal(text, member_of(tx, case).key) if text else None
     event = CaseEvent(
-        case_id=case.id, time=tx.now, kind=kind, account_id=by.id if by else None, text=sealed
+        case_id=case.id,
+        time=tx.now,
+        kind=kind,
+        account_id=by.id if by else None,
+        text=sealed,
+        revision=case.revision,
     )
     tx.session.add(event)
 
 
 def events(tx: Transaction, case: Case) -> list[tuple[CaseEvent, str | None]]:
-    """The case's events, oldest first, each with its decrypted text."""
+    """Return the case's events, oldest first, each with its decrypted text."""
     key = member_of(tx, case).key
     rows = tx.session.exec(
         select(CaseEvent).where(CaseEvent.case_id == case.id).order_by(col(CaseEvent.id))
     )
     return [(row, tx.keys.open(row.text, key) if row.text else None) for row in rows.all()]
+
+
+def count_events(tx: Transaction, case: Case, kind: str) -> int:
+    count = select(func.count()).where(CaseEvent.case_id == case.id, CaseEvent.kind == kind)
+    return tx.session.exec(count).one()

@@ -1,7 +1,9 @@
+"""Sends alerts as modmail that only moderators can see."""
+
 from monitor import Alert, DeliveryError, Host, Notifier
 from monitor_reddit.api import Api, RefusedError
-from monitor_reddit.consent import say
 from monitor_reddit.settings import RedditSettings
+from monitor_reddit.wording import say
 
 SUBJECT_CHARS, BODY_CHARS = 100, 10_000
 
@@ -24,40 +26,51 @@ class RedditNotifier(Notifier):
         return self.settings.subreddits.get(community)
 
     async def send(self, alert: Alert) -> str | None:
-        """Modmail cannot be erased, so it has neither the member's name nor their signs."""
+        """Send an alert without the member's name or signs, since modmail cannot be erased."""
         if (subreddit := self.destination(alert.community)) is None:
             raise DeliveryError("its community no longer has a subreddit")
         language = self.host.community(alert.community).language
         heading = say.heading(language, alert)
         try:
-            if alert.user in await self._api.moderators(subreddit):
-                # They would read it, and the link would show the whole team that it is them.
+            reason = say.reason(language, alert)
+            if alert.discreet:
                 await self._discuss(
-                    subreddit, say(language, "discreet_subject"), say(language, "discreet")
+                    subreddit, heading, f"{reason}\n\n{alert.console or ''}".strip()
                 )
                 return None
-            reason = say.find(language, f"reason.{alert.reason}", "")
-            if alert.earlier and alert.reason in ("unclaimed", "expired"):
+            if alert.earlier and alert.is_reminder:
                 path = f"api/mod/conversations/{alert.earlier}"
                 await self._api.post(
                     path, body=f"{heading}. {reason}", isInternal=True, isAuthorHidden=False
                 )
                 return None
-            steps = "\n".join(f"- {step}" for step in say.find(language, f"steps.{alert.level}"))
+            steps = "\n".join(f"- {step}" for step in say.items(language, f"steps.{alert.level}"))
             # Only one message is linked, as members were told. The console has the other parts.
             about = (say.context(language, alert), alert.link)
-            parts = (heading, reason, *about, say(language, "claim"), alert.console, steps)
+            request = f"{say.request(language, alert)} {say(language, 'claim')}"
+            parts = (heading, reason, *about, request, alert.console, steps)
             return await self._discuss(subreddit, heading, "\n\n".join(filter(None, parts)))
         except RefusedError as error:
-            mend = await self._api.lacking(subreddit) or ""
-            raise DeliveryError(f"Reddit answered {error.status}; {mend}".strip("; ")) from None
+            raise await self._explained(subreddit, error) from None
+
+    async def can_read(self, community: str, user: str) -> bool:
+        if (subreddit := self.destination(community)) is None:
+            return False
+        try:
+            return user in await self._api.moderators(subreddit)
+        except RefusedError as error:
+            raise await self._explained(subreddit, error) from None
+
+    async def _explained(self, subreddit: str, error: RefusedError) -> DeliveryError:
+        advice = await self._api.missing_rights(subreddit) or ""
+        return DeliveryError(f"Reddit answered {error.status}; {advice}".strip("; "))
 
     async def tell_operator(self, text: str) -> None:
         for subreddit in self.settings.subreddits.values():
             await self._discuss(subreddit, text.partition(".")[0], text)
 
     async def _discuss(self, subreddit: str, subject: str, body: str) -> str:
-        """Without `to`, only moderators can see it. With it, Reddit would write to that user."""
+        """Start a moderator-only discussion. A `to` field would send it to that user instead."""
         made = await self._api.post(
             "api/mod/conversations/",
             srName=subreddit,

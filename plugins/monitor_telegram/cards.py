@@ -6,7 +6,7 @@ from html import escape
 from telegram import InlineKeyboardButton as Button
 from telegram import InlineKeyboardMarkup as Keyboard
 
-from monitor import Alert, Language, Level, Moderator
+from monitor import Alert, Language, Moderator
 from monitor_telegram.wording import say
 
 PREFIX = "case"
@@ -16,61 +16,68 @@ MOST_DIGEST_SIGNS_CHARS = 140
 VERDICTS = ("reached_out", "no_action", "false_alarm")
 
 
-def button(label: str, case: int, action: str) -> Button:
-    return Button(label, callback_data=f"{PREFIX}:{case}:{action}")
+def button(label: str, alert: Alert, action: str) -> Button:
+    """Build a button. Its data takes at most 37 of the 64 bytes that Telegram allows."""
+    return Button(label, callback_data=f"{PREFIX}:{alert.case}:{action}:{alert.revision}")
 
 
 def state(alert: Alert, language: Language) -> str:
-    """One plain line."""
+    """Return the case's state as one line of plain text."""
     verdict = say(language, f"verdict.{alert.verdict}") if alert.verdict else ""
     phrase = "asked" if alert.status == "claimed" and alert.waiting else alert.status
-    return say(language, f"state.{phrase}", holder=alert.holder or "API", verdict=verdict)
+    line = say(language, f"state.{phrase}", holder=alert.holder or "API", verdict=verdict)
+    due = alert.follow_up_due and alert.status != "follow_up"
+    return f"{line} {say(language, 'state.follow_up_due')}" if due else line
 
 
-def is_blank(alert: Alert) -> bool:
-    return alert.status in ("resolved", "erased")
+def is_redacted(alert: Alert) -> bool:
+    return alert.discreet or alert.status in ("resolved", "erased")
 
 
 def plain(alert: Alert, language: Language) -> str:
-    """Names no member."""
+    """Return a plain-text version of the alert that names no member."""
+    if alert.discreet:
+        lines = (say.heading(language, alert), say.reason(language, alert), alert.console)
+        return "\n".join(filter(None, lines))
     heading = (
         say(language, "heading.none", case=alert.case)
-        if is_blank(alert)
+        if is_redacted(alert)
         else say.heading(language, alert)
     )
     return f"{heading}\n{state(alert, language)}"
 
 
 def html(alert: Alert, language: Language, on_telegram: bool) -> str:
-    if is_blank(alert):
+    if is_redacted(alert):
         return escape(plain(alert, language))
     who = escape(alert.name[:MOST_NAME_CHARS]) or say(language, "alert_unknown")
     if on_telegram and alert.user:
         who = f'<a href="tg://user?id={escape(alert.user)}">{who}</a>'
     when = f"{alert.time:%Y-%m-%d %H:%M} UTC"
     lines = [
-        f"<b>{say.heading(language, alert)}</b>",
+        f"<b>{escape(say.heading(language, alert))}</b>",
         say(language, "alert_who", who=who, community=escape(alert.community[:MOST_NAME_CHARS])),
-        say.find(language, f"reason.{alert.reason}", ""),
+        escape(say.reason(language, alert)),
         say(language, "alert_signs", signs=escape(say.signs(language, alert.indicators))),
         say(language, "alert_count", count=alert.count) if alert.count > 1 else "",
         _context(alert, language),
         f'<a href="{escape(alert.link)}">{say(language, "alert_link")}</a> ({when})'
         if alert.link
         else say(language, "alert_no_link", when=when),
+        f'<a href="{escape(alert.report)}">{say(language, "alert_report")}</a>'
+        if alert.report and alert.report != alert.link
+        else "",
         f'<a href="{escape(alert.console)}">{say(language, "alert_console")}</a>'
         if alert.console
         else "",
-        say(language, "advice_urgent" if alert.level is Level.URGENT else "advice_concern")
-        if alert.status == "open"
-        else "",
+        escape(say.request(language, alert)) if alert.status == "open" else "",
         f"<i>{escape(state(alert, language))}</i>",
     ]
     return "\n".join(filter(None, lines))
 
 
 def _context(alert: Alert, language: Language) -> str:
-    """How the message was read, with a link to each part if there are several."""
+    """Say how the message was read, with a link to each part if there are several."""
     links = [
         f'<a href="{escape(link)}">{number}</a>'
         for number, link in enumerate(alert.parts, 1)
@@ -81,34 +88,36 @@ def _context(alert: Alert, language: Language) -> str:
 
 
 def keyboard(alert: Alert, language: Language) -> Keyboard | None:
-    def row(*actions: str) -> list[Button]:
-        names = (f"verdict.{a}" if a in VERDICTS else f"button.{a}" for a in actions)
-        return [
-            button(say(language, n), alert.case, a) for n, a in zip(names, actions, strict=True)
-        ]
+    """Lay out the actions that the host offers."""
+    offered = alert.actions
+    if not offered:
+        return None
+    first: list[str] = [name for name in ("claim", "renew", "reopen") if name in offered]
+    rows = [first if is_redacted(alert) else [*first, "advice"]]
+    if "resolve" in offered:
+        rows += [["reached_out"], ["no_action", "false_alarm"]]
+    # To keep a new alert short, these appear only once they are likely to be needed.
+    if "release" in offered:
+        rows.append(["colleagues", "release"])
+    if "followed_up" in offered:
+        rows.append(["done"])
+    if "followed_up" in offered or "reopen" in offered:
+        rows.append(["in_1", "in_7"])
 
-    verdicts = [row("reached_out"), row("no_action", "false_alarm")]
-    rows = {
-        "open": [row("claim", "advice"), *verdicts],
-        "claimed": [
-            row("claim" if alert.waiting else "renew", "advice"),
-            *verdicts,
-            row("colleagues", "release"),
-        ],
-        "resolved": [row("reopen"), row("in_1", "in_7")],
-        "follow_up": [row("done", "advice"), row("in_1", "in_7")],
-    }.get(alert.status)
-    return Keyboard(rows) if rows else None
+    def label(name: str) -> str:
+        return say(language, f"verdict.{name}" if name in VERDICTS else f"button.{name}")
+
+    return Keyboard([[button(label(name), alert, name) for name in row] for row in rows])
 
 
 def reminder(alert: Alert, language: Language) -> tuple[str, Keyboard]:
-    """A reply to the alert. It names no one, so it never needs changing."""
+    """Build a short reply to an alert. It names no member, so it never needs redacting."""
     text = f"{say.heading(language, alert)}\n{say(language, f'reason.{alert.reason}')}"
-    return text, Keyboard.from_button(button(say(language, "button.claim"), alert.case, "answer"))
+    return text, Keyboard.from_button(button(say(language, "button.claim"), alert, "answer"))
 
 
 def digest(alerts: Sequence[Alert], language: Language) -> tuple[str, Keyboard]:
-    """It names no one either. Each case's button fetches its alert."""
+    """Build a digest that names no member. Each case's button fetches its alert."""
     lines = [
         say(language, "heading.digest", count=len(alerts)),
         alerts[0].community[:MOST_NAME_CHARS],
@@ -117,10 +126,10 @@ def digest(alerts: Sequence[Alert], language: Language) -> tuple[str, Keyboard]:
     for alert in alerts:
         label = say(language, "heading.none", case=alert.case)
         lines.append(f"{label}: {say.signs(language, alert.indicators)[:MOST_DIGEST_SIGNS_CHARS]}")
-        buttons.append(button(label, alert.case, "show"))
+        buttons.append(button(label, alert, "show"))
     return "\n".join(lines), Keyboard([buttons[n : n + 3] for n in range(0, len(buttons), 3)])
 
 
-def colleagues(case: int, others: Sequence[Moderator], language: Language) -> Keyboard:
-    choices = [button(other.name, case, f"to_{other.id}") for other in others[:MOST_COLLEAGUES]]
-    return Keyboard.from_column([*choices, button(say(language, "button.back"), case, "back")])
+def colleagues(alert: Alert, others: Sequence[Moderator], language: Language) -> Keyboard:
+    choices = [button(other.name, alert, f"to_{other.id}") for other in others[:MOST_COLLEAGUES]]
+    return Keyboard.from_column([*choices, button(say(language, "button.back"), alert, "back")])

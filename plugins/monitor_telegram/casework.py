@@ -1,13 +1,14 @@
-"""The buttons on alerts. A press can carry any data, so each is checked afresh."""
+"""Handles the buttons on alerts. A press can carry any data, so each one is authorised."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
 from telegram import Bot, CallbackQuery, InlineKeyboardMarkup, User
 from telegram.error import BadRequest, Forbidden, TelegramError
 
-from monitor import LANGUAGES, Action, Alert, CaseError, Host, Language, Moderator
+from monitor import Action, Alert, CaseError, Host, Language, Moderator, choose_language
 from monitor_telegram import cards
 from monitor_telegram.authorship import person
 from monitor_telegram.chats import Chats, is_in_group
@@ -15,8 +16,12 @@ from monitor_telegram.rate_limit import Replies
 from monitor_telegram.wording import say
 
 PLATFORM = "telegram"
-PAIRING = "mod-"  # starts the /start argument that pairs a moderator
-_DATA = re.compile(rf"{cards.PREFIX}:(\d{{1,9}}):(?:to_(\d{{1,9}})|([a-z_17]+))", re.ASCII)
+PAIRING = "mod-"  # The prefix of a /start argument that pairs a moderator.
+_DATA = re.compile(
+    rf"{cards.PREFIX}:(?P<case>\d{{1,9}}):(?:to_(?P<to>\d{{1,9}})|(?P<name>[a-z_17]+))"
+    r"(?::(?P<revision>\d{1,9}))?",
+    re.ASCII,
+)
 _ACTIONS = {
     "claim": Action("claim"),
     "answer": Action("claim"),
@@ -45,7 +50,7 @@ class Casework:
         return (query.data or "").startswith(f"{cards.PREFIX}:")
 
     async def press(self, query: CallbackQuery) -> None:
-        language = LANGUAGES.get((query.from_user.language_code or "")[:2], self._chats.language)
+        language = choose_language(query.from_user.language_code, default=self._chats.language)
         try:
             text, refused = await self._press(query, language), False
         except CaseError as error:
@@ -53,7 +58,7 @@ class Casework:
         self._replies.add(query.id, partial(query.answer, text[:MOST_ANSWER_CHARS], refused))
 
     async def pair(self, user: User, code: str) -> None:
-        language = LANGUAGES.get((user.language_code or "")[:2], self._chats.language)
+        language = choose_language(user.language_code, default=self._chats.language)
         try:
             moderator = await self._host.desk.pair(code, PLATFORM, str(user.id))
             text = say(language, "paired", name=moderator.name)
@@ -69,23 +74,33 @@ class Casework:
         )
         if data is None or user is None or query.message is None:
             raise CaseError("not_allowed")
-        alert, name = await desk.state(int(data[1])), data[3]
-        moderator = await self._authorise(user, query.message.chat.id, alert.community)
+        case, name, chat = int(data["case"]), data["name"], query.message.chat.id
+        moderator = await self._authorise(user, chat, (await desk.state(case)).community)
+        # A button without a revision is taken to have shown nothing. Buttons that replace the
+        # pressed one keep its revision, because the text above them does not change.
+        alert = replace(await desk.view(moderator, case), revision=int(data["revision"] or 0))
         shown = self._host.community(alert.community).language  # the whole team sees the buttons
+        action = (
+            Action("hand_over", moderator=int(data["to"])) if data["to"] else _ACTIONS.get(name)
+        )
         if name == "advice":
             return await self._advise(user, moderator, alert, language)
         if name == "show":
-            await desk.resend(moderator, alert.case, PLATFORM)
+            await desk.resend(moderator, case, PLATFORM)
         elif name == "colleagues":
-            others = await desk.colleagues(moderator, alert.case)
-            self._show(query, cards.colleagues(alert.case, others, shown))
+            others = await desk.colleagues(moderator, case)
+            self._show(query, cards.colleagues(alert, others, shown))
             return say(language, "choose_colleague" if others else "no_colleagues")
         elif name == "back":
             self._show(query, cards.keyboard(alert, shown))
-        elif (
-            action := Action("hand_over", moderator=int(data[2])) if data[2] else _ACTIONS.get(name)
-        ):
-            alert = await desk.act(moderator, alert.case, action)
+        elif action:
+            try:
+                alert = await desk.act(moderator, case, replace(action, revision=alert.revision))
+            except CaseError as error:
+                if error.phrase not in ("stale_news", "stale_holder"):
+                    raise
+                await desk.resend(moderator, case, PLATFORM, privately=chat == user.id)
+                raise
             if name == "answer":
                 self._show(query, None)
             if action.after:
@@ -93,7 +108,7 @@ class Casework:
         return cards.plain(alert, language)
 
     async def _authorise(self, user: User, pressed_in: int, community: str) -> Moderator:
-        """To be in the community's moderator chat, now, is what makes someone its moderator."""
+        """Return the user's account, if they are in the community's moderator chat right now."""
         chat = self._chats.moderator_chat(community) if self._chats.knows(community) else None
         if chat is None or self._chats.current(pressed_in) not in (chat, user.id):
             raise CaseError("no_such_case")
@@ -112,7 +127,7 @@ class Casework:
     async def _advise(
         self, user: User, moderator: Moderator, alert: Alert, language: Language
     ) -> str:
-        """A message for each draft, so that it can be copied whole. None names the member."""
+        """Send the guidance, and each draft apart for easy copying. None names the member."""
         advice = await self._host.desk.advice(moderator, alert.case, language)
         steps = "\n".join(f"{number}. {step}" for number, step in enumerate(advice.steps, 1))
         first = say(language, "advice", case=alert.case, steps=steps, lines="\n".join(advice.lines))

@@ -1,3 +1,5 @@
+"""The webhook notifier and its settings."""
+
 import hmac
 import json
 import os
@@ -15,13 +17,13 @@ LONGEST_WAIT_SECONDS = 3600
 
 
 class WebhookSettings(Settings):
-    # Plain HTTP only within this machine.
+    # Plain HTTP is allowed only on the loopback interface.
     url: str = Field(
         pattern=r"^(https://\S+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/\S*)?)$"
     )
     communities: tuple[str, ...] | None = None
     details: bool = False
-    operator: bool = False  # word of faults too, which has other fields than an alert
+    operator: bool = False  # Also post outage warnings, which have other fields than an alert.
 
 
 class WebhookNotifier(Notifier):
@@ -68,13 +70,15 @@ class WebhookNotifier(Notifier):
                 raise DeliveryError(f"the webhook answered {reply.status}")
 
     def _fields(self, alert: Alert) -> dict[str, Any]:
-        """What is sent cannot be erased, so by default none of it points to a person."""
+        """Return the alert's fields. They cannot be erased, so by default they identify nobody."""
         fields: dict[str, Any] = {
             "case": alert.case,
             "level": str(alert.level),
             "link": alert.console,
         }
-        if self.settings.details:
+        if alert.discreet:
+            fields["discreet"] = True
+        elif self.settings.details:
             shown = ("reason", "community", "user", "name", "indicators")
             fields |= {name: getattr(alert, name) for name in shown} | {"message": alert.link}
             if alert.context:

@@ -15,7 +15,7 @@ BOTH = {"inbox": {}, "spare": {}}
 
 
 def hours(start, end):
-    """From and to this many hours from now."""
+    """Return a shift whose start and end are given in hours from now."""
     return "-".join(f"{datetime.now(UTC) + timedelta(hours=n):%H:%M}" for n in (start, end))
 
 
@@ -44,7 +44,7 @@ async def test_the_chain_follows_duty_survives_a_restart_and_repeats_until_claim
         assert taken(service.inbox) == ["team"]
         await service.after(minutes=6)
         assert taken(service.inbox) == ["ana"]
-        await service.service.check_chains()
+        await service.service.recipients.check_chains()
         assert list(service.service.health.problems) == ["chain of club, step 3"]
     async with live(tmp_path, **tables) as service:
         spare, heard = service.service.notifiers["spare"].plugin, []
@@ -69,7 +69,7 @@ async def test_it_starts_with_whoever_last_reached_out_if_they_are_on_duty(tmp_p
         assert taken(service.inbox) == first
 
 
-async def test_a_further_crisis_alerts_the_holder_and_climbs_again(tmp_path):
+async def test_a_further_crisis_alerts_the_holder_and_escalates_again(tmp_path):
     club = {"chain": [{"moderator": "ben"}]}
     async with live(tmp_path, engine=ENGINE, communities={"club": club}) as service:
         ana, ben = await service.moderator("ana"), await service.moderator("ben")
@@ -84,7 +84,7 @@ async def test_a_further_crisis_alerts_the_holder_and_climbs_again(tmp_path):
         assert (await service.act(ben, "claim")).holder == "ben"
 
 
-async def test_more_urgent_messages_do_not_put_the_climb_off(tmp_path):
+async def test_more_urgent_messages_do_not_postpone_escalation(tmp_path):
     club = {"chain": [{"moderator": "ben"}]}
     async with live(tmp_path, engine=ENGINE, communities={"club": club}) as service:
         await service.moderator("ben")

@@ -1,4 +1,4 @@
-"""One visit to a page: who it is, in which language, and how a template is rendered for them."""
+"""The context of a request: its moderator, its language, and the rendering of templates."""
 
 import hmac
 import secrets
@@ -10,7 +10,8 @@ from typing import Any
 from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from monitor.plugin_api.crisis_lines import LANGUAGES, Language
+from monitor.plugin_api.catalogs import ENGLISH, languages
+from monitor.plugin_api.languages import choose_language, language_name
 from monitor.plugin_api.moderation import Moderator
 from monitor.plugin_api.wording import Phrases
 from monitor.service.core import Service
@@ -48,10 +49,7 @@ class RequestContext:
         # A signed-out browser gets a secret too, to bind the sign-in form to it.
         self.session = self.cookie("session") or secrets.token_urlsafe(24)
         asked = [self.cookie("language"), *request.headers.get("Accept-Language", "").split(",")]
-        codes = (code.strip()[:2].lower() for code in asked)
-        self.language: Language = next(
-            (LANGUAGES[code] for code in codes if code in LANGUAGES), "en"
-        )
+        self.language = choose_language(*asked, default=ENGLISH)
         self.say = partial(say, self.language)
         self.form: dict[str, str] = {}
 
@@ -63,7 +61,7 @@ class RequestContext:
         return self.request.cookies.get(self._cookie_name(name), "")
 
     def set_cookie(self, response: web.StreamResponse, name: str, value: str) -> None:
-        # Lax, so that a link in an alert opens signed in.
+        # SameSite is Lax, so that a link in an alert opens signed in.
         age = COOKIE_DAYS[name] * 86400 if value else 0
         response.set_cookie(
             self._cookie_name(name),
@@ -78,7 +76,7 @@ class RequestContext:
         return f"__Host-monitor-{name}" if self.secure else f"monitor-{name}"
 
     def number(self, name: str) -> int | None:
-        """A whole number from the path, the form or the query."""
+        """Read a whole number from the path, the form or the query."""
         value = (
             self.request.match_info.get(name)
             or self.form.get(name)
@@ -94,6 +92,8 @@ class RequestContext:
             .render(
                 t=self.say,
                 language=self.language,
+                languages=languages(),
+                language_name=language_name,
                 find=partial(say.find, self.language),
                 signs=partial(say.signs, self.language),
                 span=self.span,
@@ -121,7 +121,7 @@ class RequestContext:
     def span(self, length: timedelta) -> str:
         minutes = max(length, timedelta()) // timedelta(minutes=1)
         if minutes >= 48 * 60:
-            return self.say("span.days", count=minutes // (24 * 60))
+            return self.say("duration.days", count=minutes // (24 * 60))
         if minutes >= 120:
             return self.say("span.hours", count=minutes // 60)
         return self.say("span.minutes", count=minutes) if minutes else self.say("span.moment")
@@ -131,11 +131,11 @@ class RequestContext:
         return f"{time.astimezone(zone):%Y-%m-%d %H:%M %Z}"
 
 
-CONTEXT = web.RequestKey("visit", RequestContext)
+CONTEXT = web.RequestKey("context", RequestContext)
 
 
 def redirect(path: str) -> web.Response:
-    """To a page of the console, whatever `path` holds."""
+    """Redirect to a page of the console. Any other `path` leads to the queue."""
     own = (
         path.startswith("/")
         and path[1:2] not in ("/", "\\")
