@@ -102,8 +102,8 @@ def written_crises(run: Bench, detector: Crisis) -> None:
             row(f"{title}, {language}", targets[0], share(crises))
             row("Their look-alikes", targets[1], share(others))
     for language in OTHER_LANGUAGES:
-        others = [text for kind, text in suite("crisis", language) if kind not in CRISES]
-        alerts = f"look-alikes {sum(run.alone(others))} of {len(others)}"
+        harmless = [text for kind, text in suite("crisis", language) if kind not in CRISES]
+        alerts = f"look-alikes {sum(run.alone(harmless))} of {len(harmless)}"
         row(
             f"Fresh statements, {language}",
             "",

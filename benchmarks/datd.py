@@ -28,7 +28,7 @@ def preprocessed(text: str) -> str:
 
 
 def svms(encoder: Encoder, train: Pairs, test: Sequence[str]) -> dict[str, Labels]:
-    """Linear, with the default settings, as in the paper."""
+    """A linear SVM with the default settings, as in the paper."""
     found = {}
     steps: dict[str, Callable[[str], str]] = {"": str, ", preprocessed": preprocessed}
     for suffix, step in steps.items():

@@ -19,7 +19,7 @@ from monitor.replay.predictions import Prediction, prediction_of
 
 SET = "cssrs_en"
 EDITION = built_in()[DEFAULT_EDITION]
-# Its three hyperparameters.
+# The three hyperparameters of pyss3.
 GRID = list(product((0.2, 0.45, 0.8), (0.1, 0.5, 1, 2), (0.5, 1, 2)))
 MARGINS = (0, 0.25, 0.5, 1, 2, 4, 8, 16)
 Texts = Mapping[str, Sequence[str]]

@@ -44,7 +44,7 @@ class Experiment:
         self._graph = graph.build([document.words for document in self._train.items])
 
     def run(self, recipe: Recipe, seed: int, flipped: float = 0) -> tuple[Labels, Fitted, Labels]:
-        """What it calls the test rows, what it learned, and which training labels were flipped."""
+        """Its predictions for the test rows, the model, and which training labels were flipped."""
         rng = random.Random(seed)
         # A user's dev labels come from the same source, so they are as noisy.
         train, dev = (self._flip(part, flipped, rng) for part in (self._train, self._dev))

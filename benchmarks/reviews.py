@@ -64,7 +64,7 @@ def ablation(run: Bench, groups: Mapping[str, Users], weights: Sequence[dict[str
 
 
 def in_spanish(run: Bench, at_risk: Users, talk: Sequence[str]) -> None:
-    """Each side's two most telling messages: what a review gets when it could first matter."""
+    """Each side's two highest-scoring messages, which is what a first review would get."""
     rng, backbones = random.Random(0), Backbones()
     histories = [[r.text for r in rows] for rows in at_risk.values()]
     histories += [rng.sample(talk, 100) for _ in range(50)]

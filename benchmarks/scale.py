@@ -1,4 +1,4 @@
-"""The bench's time and memory, by its real commands: python benchmarks/scale.py DATA"""
+"""Time and memory of the research commands: python benchmarks/scale.py DATA"""
 
 import os
 import random

@@ -170,7 +170,7 @@ async def live(folder: Path, chat: Chat, base: float) -> None:
 
 
 async def long_history(folder: Path, chat: Chat) -> None:
-    """In a service of its own: marking the words of earlier alerts would drown the difference."""
+    """In a service of its own: marking the words of earlier alerts would hide the difference."""
     seconds: dict[int, list[float]] = {49: [], 4999: []}
     async with service(folder) as run:
         await run.seconds_for(chat[:1])

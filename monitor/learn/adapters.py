@@ -24,7 +24,7 @@ def inject(layers: nn.Module) -> None:
 
 
 def extract(layers: nn.Module) -> dict[str, Tensor]:
-    """The pairs that `inject` added, as they stand now."""
+    """A copy of the LoRA matrices that `inject` added."""
     return {
         name.replace(".default", ""): tensor.to("cpu", copy=True)
         for name, tensor in layers.state_dict().items()
@@ -34,7 +34,7 @@ def extract(layers: nn.Module) -> dict[str, Tensor]:
 
 @torch.no_grad()
 def merge(layers: nn.Module, adapters: Mapping[str, Tensor]) -> None:
-    """Add trained pairs into plain layers, so that reading pays nothing for them."""
+    """Merge trained LoRA matrices into plain layers, so that inference costs no more."""
     for name, down in adapters.items():
         if name.endswith(".lora_A.weight"):
             up = adapters[name.replace("lora_A", "lora_B")]

@@ -17,7 +17,7 @@ DEFAULT_FINGERPRINT = "21cdf2af51ef990b7075d0c5a7b8b88c"  # its `Encoder.fingerp
 @dataclass
 class Backbones:
     folder: Path | None = None  # a copy of the default backbone, to use instead of the hub's
-    int8: bool = False  # whether the default backbone may skim
+    int8: bool = False  # whether the default backbone may run in int8
     device: str = "cpu"
     _loaded: "dict[str | None, Encoder]" = field(default_factory=dict, init=False)
 

@@ -1,4 +1,4 @@
-"""A multi-label classifier of pieces: a quick head for all, adapted top layers for the few."""
+"""A multi-label classifier. Cheap heads score each piece, and LoRA layers rescore doubtful ones."""
 
 import copy
 from collections.abc import Iterable, Sequence, Sized
@@ -18,9 +18,9 @@ from monitor.text import pieces as pieces_of
 HIDDEN = 192
 BUCKETS = 2**17
 PHRASE_WORDS, PHRASE_STEP = 8, 3
-# Skimming moves a quick logit by less than this, so the gate is opened so much wider for it.
+# Running in int8 moves a quick logit by less than this, so the gate is lowered by as much.
 SKIM_MARGIN = 0.5
-NEAR = -3.0  # a skimmed piece that passes, and comes this near to a sign, is read again exactly
+NEAR = -3.0  # a piece with an int8 logit above this is scored again in float32
 RULED_OUT = -8.0  # every logit of a text that the prefilter stops
 
 # Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
@@ -50,7 +50,7 @@ def _phrases(text: str) -> list[str]:
 
 
 class QuickHead(nn.Module):
-    """On the frozen encoder's pooled vectors and the piece's spelling. Costs next to nothing."""
+    """Two cheap classifiers: one on the encoder's pooled vectors, and one on n-grams."""
 
     mean: Tensor
     spread: Tensor
@@ -81,7 +81,7 @@ class QuickHead(nn.Module):
 
 
 class AdaptedHead(nn.Module):
-    """Its own copy of the encoder's top layers, fed from the shared pass's inner layer."""
+    """A fine-tuned copy of the encoder's top layers, which starts from `Piece.inner`."""
 
     def __init__(self, encoder: Encoder, outputs: int) -> None:
         super().__init__()
@@ -105,14 +105,14 @@ class AdaptedHead(nn.Module):
 
     def pool(self, hidden: Tensor, padding: Tensor) -> Tensor:
         """The logits for each padded row of the layers' output."""
-        # Attention finds the telling words among many; the mean keeps the tone of the rest.
+        # Attention pooling finds a few important words, and mean pooling keeps the overall tone.
         weights = torch.stack([self.attention(hidden)[..., 0] + padding, padding], 1).softmax(-1)
         logits: Tensor = self.out((weights @ hidden).flatten(1))
         return logits
 
 
 class Classifier(nn.Module):
-    """One logit for each output. A message's is the highest of its pieces'."""
+    """Gives one logit for each output. A message gets the highest logit among its pieces."""
 
     gate: Tensor
     blend: Tensor
@@ -143,7 +143,7 @@ class Classifier(nn.Module):
         return logits
 
     def _views(self, pieces: Sequence[Piece], skim: bool) -> Tensor:
-        """A close look. Spelling goes phrase by phrase here, so that other words dilute nothing."""
+        """Each head's logits. N-grams are scored by phrase, so that other words do not dilute them."""
         phrases = [_phrases(piece.text) for piece in pieces]
         spelling = self.quick.by_spelling(ngrams(phrase for some in phrases for phrase in some))
         meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))

@@ -1,4 +1,4 @@
-"""Training text for rebuilding the shipped models. Test splits are out of its reach."""
+"""Training text for rebuilding the shipped models. It never reads a test split."""
 
 import hashlib
 import random
@@ -49,7 +49,7 @@ def hold_out(items: Mapping[str, T], share: float) -> Split[T]:
 
 
 def row_hash(text: str) -> str:
-    """Stands for a public text in a file of our labels, which must not hold the text itself."""
+    """Identifies a public text in our label files, which must not hold the text itself."""
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
@@ -76,7 +76,7 @@ class PublicData:
         return Split(read_posts(train), read_posts(dev) if dev.exists() else [])
 
     def training(self, name: str, out: Path) -> Training:
-        """As `monitor train` would be asked to learn one set."""
+        """The arguments that `monitor train` would get for this set."""
         train, dev = self._files(name)
         return Training(train, None, out, 0, None, Backbones(), print, dev)
 
@@ -122,7 +122,7 @@ class PublicData:
 
 
 def amid(text: str, chat: Sequence[str], rng: random.Random) -> str:
-    """Put a text among ordinary talk, within one piece, so that length tells nothing."""
+    """Put a text among ordinary talk, within one piece, so that length is no signal."""
     room = PIECE_WORDS - len(text.split())
     if room < 3:
         return text

@@ -113,11 +113,11 @@ class Encoder:
         return self.depth // 2 if top is None else max(self.depth - top, 0)
 
     def encode(self, texts: Sequence[str]) -> list[list[Piece]]:
-        """Each text's pieces. The next detector to ask for the same texts pays nothing."""
+        """Each text's pieces. They are cached for the next detector that asks for them."""
         return self.encode_groups([pieces(text) for text in texts])
 
     def skim(self, texts: Sequence[str]) -> list[list[Piece]]:
-        """As `encode`; but if the encoder `skims`, in int8, and so a little off."""
+        """As `encode`, but in int8 where that is allowed, which is faster and less exact."""
         return self.encode_groups([pieces(text) for text in texts], skim=True)
 
     def encode_groups(

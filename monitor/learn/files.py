@@ -36,7 +36,7 @@ class ModelFile:
 
     @contextmanager
     def fitting(self) -> Iterator[None]:
-        """Around code that puts the tensors into a network."""
+        """Turns an error from loading the tensors into a network into a clear message."""
         try:
             yield
         except (RuntimeError, KeyError, AttributeError):
@@ -108,5 +108,5 @@ def load_prefilter(folder: Path) -> ModelFile | None:
 
 
 def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The tensors whose names start so, without that start."""
+    """The tensors whose names have this prefix, with the prefix removed."""
     return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}

@@ -1,4 +1,4 @@
-"""Fits a `Classifier`. A label belongs to a whole text; which piece earned it is learned."""
+"""Fits a `Classifier`. A text's label is compared with its highest-scoring piece."""
 
 import math
 import random
@@ -57,19 +57,19 @@ def examples(
 
 
 def singly(negatives: Iterable[Example]) -> list[Example]:
-    """What a text does not show, none of its pieces shows: each becomes an example."""
+    """Make each piece of a negative text a negative example of its own."""
     unique = {p.text: replace(e, pieces=[p]) for e in negatives for p in e.pieces}
     return list(unique.values())
 
 
 def hardest(model: Classifier, negatives: Sequence[Example], count: int) -> list[Example]:
-    """The single-piece negatives that the quick head most takes for positives."""
+    """The single-piece negatives to which the quick head gives the highest scores."""
     logits = model.quick_logits([example.pieces[0] for example in negatives]).amax(1)
     return [negatives[index] for index in logits.argsort(descending=True)[:count].tolist()]
 
 
 def narrowed(model: Classifier, positives: Iterable[Example]) -> list[Example]:
-    """Keep each text's most telling piece by the first output, since adapting is costly."""
+    """Keep only each text's highest piece on the first output, to make fine-tuning cheaper."""
     kept = []
     for example in positives:
         best = int(model.quick_logits(example.pieces)[:, 0].argmax())
@@ -100,7 +100,7 @@ def fit_quick(model: Classifier, data: Sequence[Example], epochs: int, rng: rand
     def loss(step: list[int]) -> Tensor:
         chosen = torch.cat([rows[index] for index in step])
         batch = [data[index] for index in step]
-        # Each view is fitted on its own, so that they make different mistakes.
+        # Each head has its own loss, so that they make different mistakes.
         one, other = head.by_meaning(pooled[chosen]), head.by_spelling(spelling[chosen.numpy()])
         return _loss(one, batch) + _loss(other, batch)
 
@@ -197,7 +197,7 @@ def _steps(data: Sequence[Example], rng: random.Random) -> list[list[Example]]:
 
 
 def _probe(head: AdaptedHead, data: Sequence[Example]) -> None:
-    """Fit the last layer to the frozen encoder first. A random one would wreck the layers below."""
+    """Fit the last layer to the frozen encoder first. A random one would damage the layers below."""
     for parameter in (*head.attention.parameters(), *head.out.parameters()):
         nn.init.zeros_(parameter)
     # With even attention, both of the head's poolings are the encoder's own mean.

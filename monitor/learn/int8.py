@@ -1,4 +1,4 @@
-"""A BERT's layers with 8-bit matrix products: about twice as fast on a CPU, and a little off.
+"""A BERT's layers with 8-bit matrix products: about twice as fast on a CPU, and less exact.
 
 Rounding would magnify the slightest difference between two batches. So each token has a scale of
 its own and nothing is padded, and a text's vectors are the same to the last bit in any batch.
@@ -39,7 +39,7 @@ class _Linear:
         steps = (weight.abs().amax(1) / _WEIGHT_STEPS).clamp(min=_LEAST_STEP)
         rounded = (weight / steps[:, None]).round()
         self._totals = rounded.sum(1) * steps
-        # Zeros meet each token's trailer, which spares a copy without it.
+        # The weights for each token's trailer are zeros, so the trailer need not be cut off.
         padded = nn.functional.pad(rounded, (0, _TRAILER)).to(torch.int8)
         packed = torch.ops.onednn.qlinear_prepack(padded, None)
         self._weight = packed, steps, torch.zeros(len(steps), dtype=torch.long)
@@ -83,7 +83,7 @@ class Int8Layers:
 
     @torch.no_grad()
     def __call__(self, tokens: Tensor, lengths: list[int]) -> list[Sequence[Tensor]]:
-        """Of texts laid end to end, each one's vectors: before the first layer, and after each."""
+        """The vectors of each concatenated text, before the first layer and after each one."""
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
         states = accumulate(self._layers, lambda state, layer: layer(state, runs), initial=tokens)
         return [torch.split(state, lengths) for state in states]

@@ -8,7 +8,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from monitor.text import normalise
 
-# A few words fit many languages. One counts as possible at this share of the likeliest's odds.
+# Short texts fit many languages. One is possible if it has this share of the top probability.
 POSSIBLE = 1 / 5
 ENOUGH_CHARS = 2000
 LEAST_SHARE = 0.1  # of a training file, for the model to have learned that language
@@ -20,7 +20,7 @@ def _identifier() -> LanguageIdentifier:
 
 
 def _possible(text: str) -> list[str]:
-    """The likeliest first."""
+    """The languages that the text may be in, the likeliest first."""
     ranked = _identifier().rank(normalise(text[-ENOUGH_CHARS:]))
     return [language for language, chance in ranked if chance >= POSSIBLE * ranked[0][1]]
 
@@ -30,7 +30,7 @@ def is_in(text: str, languages: Collection[str]) -> bool:
 
 
 def languages_of(texts: Sequence[str]) -> list[str]:
-    """The languages of a training file; none if they cannot be told, and then any is read."""
+    """The languages of a training file. If they are unclear it is empty, which allows any."""
     sample = [_possible(text) for text in texts[:: max(len(texts) // 500, 1)]]
     counts = Counter(possible[0] for possible in sample)
     found = {language for language, n in counts.items() if n >= LEAST_SHARE * len(sample)}

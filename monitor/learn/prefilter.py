@@ -1,6 +1,6 @@
 """The first stage: a very cheap model that spares the encoder what is plainly ordinary.
 
-It is one convolution over the backbone's embedding table, and costs about a thousandth of an
+It is one convolution over the backbone's embedding table, and costs well under a hundredth of an
 encoder pass. Text that is not in the languages of its training text always passes.
 """
 
@@ -9,7 +9,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import compress
+from itertools import chain, compress
 from operator import or_
 
 import numpy as np
@@ -17,10 +17,10 @@ import torch
 from torch import Tensor, nn
 
 from monitor.learn.encoder import Encoder
+from monitor.learn.token_head import with_neighbours
 
-CHANNELS = 96
-PROJECTED = 48
-KERNEL_TOKENS = 5
+CHANNELS = 128
+PROJECTED = 64
 TOKENS_AT_ONCE = 4096  # keeps the intermediate vectors in the processor's cache
 
 # Known words are stored as bits of a hash table, so that a model file holds no training text.
@@ -40,7 +40,7 @@ def _bit(word: str) -> int:
 
 
 class Prefilter(nn.Module):
-    """Scores normalised pieces. Adding words to the end of a piece never lowers its score."""
+    """Decides which normalised pieces need the encoder."""
 
     threshold: Tensor
     vocabulary: Tensor
@@ -48,13 +48,14 @@ class Prefilter(nn.Module):
     def __init__(self, encoder: Encoder) -> None:
         super().__init__()
         self.encoder = encoder
-        self.project = nn.Sequential(
-            nn.LayerNorm(encoder.width), nn.Linear(encoder.width, PROJECTED)
+        self.project = nn.Linear(encoder.width, PROJECTED)
+        self.convolve = nn.Linear(3 * PROJECTED, CHANNELS)
+        self.out = nn.Sequential(
+            nn.Dropout(0.1),
+            nn.Linear(CHANNELS + PROJECTED, PROJECTED),
+            nn.GELU(),
+            nn.Linear(PROJECTED, 1),
         )
-        self.convolve = nn.Linear(KERNEL_TOKENS * PROJECTED, CHANNELS)
-        self.dropout = nn.Dropout(0.1)
-        self.weight = nn.Parameter(torch.full((CHANNELS,), 0.05))
-        self.bias = nn.Parameter(torch.tensor(-6.0))
         self.register_buffer("threshold", torch.tensor(-torch.inf))
         self.register_buffer("vocabulary", torch.zeros(VOCABULARY_BITS // 8, dtype=torch.uint8))
         self.eval()
@@ -92,8 +93,9 @@ class Prefilter(nn.Module):
         self.vocabulary = torch.from_numpy(np.packbits(table, bitorder="little"))
 
     def tokenize(self, pieces: Sequence[str]) -> list[list[int]]:
-        plain = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
-        found = self.encoder.tokenizer(list(pieces), return_token_type_ids=False, **plain)
+        found = self.encoder.tokenizer(
+            list(pieces), return_token_type_ids=False, return_attention_mask=False, verbose=False
+        )
         return list(found["input_ids"])
 
     @torch.no_grad()
@@ -104,20 +106,17 @@ class Prefilter(nn.Module):
         return torch.cat([torch.zeros(0), *parts])
 
     def forward(self, rows: Rows) -> Tensor:
-        # The rows lie end to end, with padding between them. Each window ends at a row's token.
-        padding = [self.encoder.tokenizer.pad_token_id] * (KERNEL_TOKENS - 1)
-        ids = np.array([token for row in rows for token in (*padding, *row)] + padding[:1])
-        owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-        starts = torch.from_numpy(np.arange(len(owners)) + owners * len(padding))
+        lengths = torch.tensor([len(row) for row in rows])
+        ids = np.fromiter(chain.from_iterable(rows), np.int64)
+        # Tokens repeat a great deal, so each distinct one is projected once.
         distinct, places = map(torch.from_numpy, np.unique(ids, return_inverse=True))
-        table = self.encoder.model.get_input_embeddings().weight
-        vectors = self.project(self.dropout(table[distinct].float().cpu()))
-        windows = places[starts[:, None] + torch.arange(KERNEL_TOKENS)]
-        features = self.convolve(nn.functional.embedding(windows, vectors).flatten(1))
-        owner = torch.from_numpy(owners)[:, None].expand_as(features)
-        strongest = torch.zeros(len(rows), CHANNELS).scatter_reduce(0, owner, features, "amax")
-        # Without negative weights, nothing that follows a sign can cancel it.
-        logits: Tensor = self.dropout(strongest) @ self.weight.abs() + self.bias
+        embedded = self.encoder.model.get_input_embeddings().weight[distinct].cpu()
+        projected = self.project(nn.functional.layer_norm(embedded, embedded.shape[1:]))
+        vectors = nn.functional.embedding(places, projected)
+        features = self.convolve(with_neighbours(vectors, lengths))
+        strongest = torch.segment_reduce(features, "max", lengths=lengths).relu()
+        mean = torch.segment_reduce(vectors, "mean", lengths=lengths)
+        logits: Tensor = self.out(torch.cat([strongest, mean], 1))[:, 0]
         return logits
 
 

@@ -68,7 +68,7 @@ class Reviewer(Detector):
             Assessment(
                 1 - row[0],
                 self._classes[row.index(max(row))],
-                # With two classes the score says it all.
+                # With two classes, the score already gives both probabilities.
                 dict(zip(self._classes, row, strict=True)) if len(row) > 2 else {},
             )
             for row in rows

@@ -1,4 +1,4 @@
-"""What training a classifier of whole texts needs, whatever the network."""
+"""Shared code for training any classifier of whole texts: splits, encoding, early stopping."""
 
 import random
 from collections.abc import Callable, Sequence

@@ -15,6 +15,18 @@ CHANNELS = 128
 LAYERS = 2
 
 
+def with_neighbours(vectors: Tensor, lengths: Tensor) -> Tensor:
+    """Each token's vector between those of its two neighbours, for a convolution of width 3.
+
+    The texts are concatenated. A token at the edge of its text gets zeros for the other side.
+    """
+    owners = torch.repeat_interleave(lengths)
+    inside = (owners[1:] == owners[:-1])[:, None]
+    before = nn.functional.pad(vectors[:-1] * inside, (0, 0, 1, 0))
+    after = nn.functional.pad(vectors[1:] * inside, (0, 0, 0, 1))
+    return torch.cat([before, vectors, after], 1)
+
+
 class TokenHead(nn.Module):
     def __init__(self, width: int, outputs: int) -> None:
         super().__init__()
@@ -26,15 +38,10 @@ class TokenHead(nn.Module):
 
     def forward(self, pieces: Sequence[Piece]) -> Tensor:
         lengths = torch.tensor([len(piece.inner) for piece in pieces])
-        owners = torch.repeat_interleave(lengths)
-        # The pieces lie end to end, and a token sees its neighbours only within its own piece.
-        inside = (owners[1:] == owners[:-1])[:, None]
         tokens = torch.cat([piece.inner.float() for piece in pieces])
         hidden = nn.functional.gelu(self.project(tokens))
         for layer in self.layers:
-            before = nn.functional.pad(hidden[:-1] * inside, (0, 0, 1, 0))
-            after = nn.functional.pad(hidden[1:] * inside, (0, 0, 0, 1))
-            hidden = hidden + nn.functional.gelu(layer(torch.cat([before, hidden, after], 1)))
+            hidden = hidden + nn.functional.gelu(layer(with_neighbours(hidden, lengths)))
         pooled = [
             torch.segment_reduce(hidden.float(), how, lengths=lengths) for how in ("max", "mean")
         ]

@@ -8,7 +8,7 @@ from monitor.text.lettering import plain_lettering
 
 MAX_TEXT_CHARS = 100_000  # over twice the longest post that Reddit allows
 
-# Short enough that one sentence is not drowned, long enough to keep "but that was years ago".
+# Short enough that one sentence is not diluted, and long enough to keep its context.
 PIECE_WORDS = 32
 # A run without punctuation is cut with this overlap, so a short statement is whole in some piece.
 OVERLAP_WORDS = 12
@@ -43,7 +43,7 @@ def normalise(text: str) -> str:
 
 
 def plain_words(text: str, also: str = "") -> str:
-    """Words between single spaces, so that `Don't` and `dont`, `self-harm` and `self harm` meet."""
+    """The words between single spaces, so that `Don't` matches `dont`, and `a-b` matches `a b`."""
     return " ".join(re.findall(rf"[\w{also}]+", normalise(text).replace("'", "")))
 
 
@@ -55,7 +55,7 @@ def terms_pattern(terms: Iterable[str]) -> re.Pattern[str]:
 
 
 def marked(text: str, spans: Iterable[Sequence[int]]) -> list[tuple[str, bool]]:
-    """The text in parts, each with whether it is marked. So is a space between two that are."""
+    """The text in parts, each flagged if it is marked. A space between two marks is marked too."""
     parts, done = [], 0
     for start, end in spans:
         gap = text[done:start]

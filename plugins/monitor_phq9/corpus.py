@@ -36,7 +36,7 @@ _GROUPS = {"neutral.txt": NEUTRAL} | {
 
 
 def corpus_examples(encoder: Encoder, rng: random.Random | None = None) -> list[Example]:
-    """With `rng`, every line has a typing slip."""
+    """With `rng`, every line gets a typing error."""
     found = []
     for pattern, targets in _GROUPS.items():
         lines = written("monitor_phq9", pattern).fit
@@ -60,7 +60,7 @@ def set_operating_point(model: Classifier) -> None:
 
 
 def fit_indicators(encoder: Encoder, rng: random.Random, progress: Progress) -> Classifier:
-    """From the corpus alone, which is all that an installed plugin has."""
+    """Train on the written corpus alone, which is all that an installed plugin has."""
     model = Classifier(encoder, OUTPUTS)
     clean, slips = corpus_examples(encoder), corpus_examples(encoder, rng)
     fit_quick(model, clean + slips, 12, rng)

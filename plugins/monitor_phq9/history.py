@@ -17,7 +17,7 @@ PAPER_EPOCHS = 200
 
 
 def counts(readings: Sequence[Reading], paper: bool = False) -> Array:
-    """Unlike the paper, with the number of messages: three signs in ten are not three in 200."""
+    """Count each stance. Unlike the paper, add the number of messages, to which signs relate."""
     places = [place for reading in readings for place in stances(reading)]
     counted = np.bincount(places, minlength=2 * len(INDICATORS)).astype(np.float64)
     return (
@@ -28,7 +28,7 @@ def counts(readings: Sequence[Reading], paper: bool = False) -> Array:
 
 
 def _normalised(counted: Array, most: Array, paper: bool) -> Array:
-    # Ours is in logs, since an early decision rests on 1, 2 or 3.
+    # We use logarithms, because an early decision depends on small counts.
     return counted / most if paper else np.minimum(np.log1p(counted) / np.log1p(most), 1)
 
 
@@ -38,7 +38,7 @@ class Perceptron:
     paper: bool = False
 
     def chances(self, readings: Sequence[Reading]) -> list[float]:
-        """Of each class, mildest first."""
+        """The probability of each class, mildest first."""
         values = _normalised(counts(readings, self.paper), self.arrays["most"], self.paper)
         for layer in range(len(HIDDEN_LAYERS) + 1):
             logits = values @ self.arrays[f"weight{layer}"] + self.arrays[f"bias{layer}"]

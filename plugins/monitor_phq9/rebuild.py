@@ -127,7 +127,7 @@ def histories(data: PublicData, rng: random.Random) -> list[tuple[list[str], boo
 
 
 def finish(backbones: Backbones, data: PublicData, rng: random.Random) -> None:
-    """Fit what rests on the classifier, to the rounded weights that ship."""
+    """Fit what depends on the classifier, using the rounded weights that ship."""
     model = load_model(SHIPPED / INDICATORS_FILE).classifier(backbones, OUTPUTS)
     texts, labels = zip(*histories(data, rng), strict=True)
     shares = [(not label, label) for label in labels]

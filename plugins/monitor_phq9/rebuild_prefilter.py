@@ -9,7 +9,7 @@ import torch
 
 from monitor import LANGUAGES
 from monitor.learn.backbones import Backbones
-from monitor.learn.corpora import PublicData, Split, amid, hold_out, mistyped, written
+from monitor.learn.corpora import PublicData, amid, mistyped, written
 from monitor.learn.files import PREFILTER_FILE, save_model
 from monitor.learn.prefilter import Prefilter, fit_prefilter, set_threshold
 from monitor.text import pieces
@@ -17,7 +17,7 @@ from monitor_phq9.detector import SHIPPED, Phq9, Phq9Settings
 
 OTHER_LANGUAGES = ("pt", "fr", "de", "it", "ru")
 TROUBLED = ("cssrs", "datd", "depression_reddit", "distress_en", "suicide_es")
-LOST = 0.01  # the share of held-out pieces with a sign that it may stop
+LOST = 0.015  # the share of held-out pieces with a sign that it may stop
 
 
 def _needed(detector: Phq9, texts: Sequence[str]) -> list[float]:
@@ -56,12 +56,17 @@ def rebuild_prefilter(data: PublicData, rng: random.Random) -> None:
     model.learn_vocabulary(_pieces(texts + vocabulary))
     texts += written("monitor_crisis", "*tive/*.txt", OTHER_LANGUAGES).fit
 
-    split: Split[str] = hold_out({f"prefilter {piece}": piece for piece in _pieces(texts)}, 0.08)
+    taught = _pieces(texts)
     # A piece that comes near a sign is worth reading too.
-    targets = [min(2 * chance, 1) ** 2 for chance in _needed(detector, split.fit)]
-    fit_prefilter(model, split.fit, targets, rng)
-    held = zip(split.tune, _needed(detector, split.tune), strict=True)
-    set_threshold(model, [piece for piece, chance in held if chance >= 0.5], LOST)
+    targets = [min(2 * chance, 1) ** 2 for chance in _needed(detector, taught)]
+    # Technical chat so rarely shows a sign that the rest of it is taken as negative unread.
+    rest = sorted(set(_pieces(technical)) - set(taught))
+    signs = _pieces(written("monitor_phq9", "*.positive.txt").fit) * 2
+    fit_prefilter(model, taught + rest + signs, targets + [0.0] * len(rest) + [1.0] * len(signs), rng)
+    held_out = written("monitor_phq9", "*.positive.txt").tune
+    held = _pieces(held_out + data.messages("depression_es", at_risk=True).tune)
+    chances = zip(held, _needed(detector, held), strict=True)
+    set_threshold(model, [piece for piece, chance in chances if chance >= 0.5], LOST)
     save_model(SHIPPED / PREFILTER_FILE, model.state_dict(), model.encoder)
 
 

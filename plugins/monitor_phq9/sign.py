@@ -34,7 +34,7 @@ class SignLayer:
 
     @classmethod
     def fit_histories(cls, histories: Sequence[Array], labels: Sequence[bool]) -> Self:
-        """Only members have labels, so fit to all their messages, then to the telling ones."""
+        """Only members have labels, so fit to all their messages, then to the highest ones."""
         pairs = list(zip(histories, labels, strict=True))
         others = np.vstack([logits for logits, label in pairs if not label])
         at_risk = [logits for logits, label in pairs if label]

@@ -40,12 +40,6 @@ def test_another_language_or_script_always_passes(model):
     assert model.keep(["the cat sat on a xylophone"]) == []
 
 
-@given(sentences, sentences)
-def test_what_follows_never_lowers_a_score(model, first, second):
-    alone, followed = model.logits([first, f"{first} {second}"])
-    assert followed >= alone - 1e-4
-
-
 @given(st.lists(sentences, min_size=1, max_size=6))
 def test_a_score_does_not_depend_on_its_batch(model, texts):
     singly = [float(model.logits([text])) for text in texts]
