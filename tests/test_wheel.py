@@ -29,6 +29,7 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         wheel.extractall(site)
     assert all(path.name.startswith(("monitor", "early_risk")) for path in site.iterdir())
     assert (site / "monitor/web/console/templates/case.html").exists()
+    assert (site / "monitor_telegram/es.ftl").exists()
     assert (site / "monitor/web/console/static/console.css").exists()
     assert (site / "monitor_phq9/corpus/es/sleep.positive.txt").exists()
 

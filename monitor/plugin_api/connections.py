@@ -32,7 +32,7 @@ class ManagedConnection(Generic[C]):
             await self.connected()
         except InputError:
             raise
-        except Exception:
+        except (Exception, SystemExit):
             return  # It has been reported, and `wait_until_connected` tries again.
 
     async def connected(self) -> C:

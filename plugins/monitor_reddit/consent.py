@@ -28,12 +28,12 @@ def _time(date: str | None) -> float:
     return datetime.fromisoformat(date).timestamp() if date else 0
 
 
-def _terms(subreddit: str, language: Language) -> PlatformTerms:
+def _terms(subreddit: str, age: int, language: Language) -> PlatformTerms:
     keywords = {name: say(language, f"keyword.{name}") for name in ("agree", "stop")}
     return PlatformTerms(
         place=f"r/{subreddit}",
         identity=say(language, "terms.identity"),
-        instructions=say(language, "terms.instructions", **keywords),
+        instructions=say(language, "terms.instructions", age=age, **keywords),
         kept=say(language, "terms.kept"),
         told=say(language, "terms.told"),
         keep_hours=KEEP_HOURS,
@@ -112,7 +112,8 @@ class Consent:
         elif request.kind == "stop":
             await self._host.erase_member(community, request.user)
         if request.kind == "notice":
-            text = self._host.consent_notice(community, language, _terms(subreddit, language))
+            terms = _terms(subreddit, self._host.community(community).least_age, language)
+            text = self._host.consent_notice(community, language, terms)
         else:
             text = say(
                 language, request.kind, subreddit=subreddit, stop=say(language, "keyword.stop")

@@ -17,6 +17,6 @@ terms-identity = your username
 terms-kept = A post or comment that you delete is erased here too.
 terms-told = The moderators can also read this conversation. After an alert, a link to one of the messages behind it stays in their modmail for good.
 terms-instructions =
-    To opt in, and to confirm your age, reply with just: **monitor { $agree }**
+    To opt in, and to confirm that you are { $age } or older, reply with just: **monitor { $agree }**
 
     Ask here for a copy of what is kept. To opt out at any time, send us a modmail that says: **monitor { $stop }**

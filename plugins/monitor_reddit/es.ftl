@@ -17,6 +17,6 @@ terms-identity = tu nombre de usuario
 terms-kept = Si borras una publicación o un comentario, también se borra aquí.
 terms-told = El equipo también puede leer esta conversación. Tras un aviso, un enlace a uno de los mensajes que lo motivan queda para siempre en su modmail.
 terms-instructions =
-    Para aceptar, y confirmar tu edad, responde solo: **monitor { $agree }**
+    Para aceptar, y confirmar que tienes { $age } años o más, responde solo: **monitor { $agree }**
 
     Pide aquí una copia de lo guardado. Para darte de baja cuando quieras, envíanos un modmail que diga: **monitor { $stop }**

@@ -1,5 +1,7 @@
 """A problem ends when its cause does, and its severity comes from its type."""
 
+from pathlib import Path
+
 import pytest
 from sqlalchemy.exc import OperationalError
 
@@ -196,3 +198,9 @@ async def test_a_case_with_no_recipient_is_vital_and_its_warning_gives_nobody_aw
 def test_every_kind_of_problem_has_its_own_advice(language):
     texts = {monitor.Phrases()(language, f"problem.{kind.value}") for kind in monitor.ProblemKind}
     assert len(texts) == len(monitor.ProblemKind)
+
+
+def test_the_manual_lists_every_kind_of_problem_with_its_severity():
+    manual = (Path(__file__).parents[2] / "docs/running.md").read_text()
+    rows = [f"| `{kind.value}` | {kind.severity!s} |" for kind in monitor.ProblemKind]
+    assert [row for row in rows if row not in manual] == []

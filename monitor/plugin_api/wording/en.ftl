@@ -133,7 +133,7 @@ duration-minutes =
 ## The consent notice. notice.py puts these sentences together with the platform's own.
 
 notice-title = Looking out for each other in { $place }
-notice-purpose = If you choose to, an automated tool reads what you write in { $place } for signs of depression or of thoughts of suicide or self-harm, so that a moderator can check on you. Unless you opt in, nothing that you write is stored or scored.
+notice-purpose = If you choose to, an automated tool reads what you write in { $place } for signs of depression or of thoughts of suicide or self-harm, so that a moderator can check on you. Unless you opt in, nothing that you write in { $place } is stored or scored.
 notice-kept_label = What is kept, encrypted:
 notice-kept = { $identity } until you opt out, the text of your messages for { $text_time }, and their scores for { $score_time }. A message behind an alert is kept until a moderator has dealt with it, and any message until it has been scored.
 notice-kept_briefly = { $identity } until you opt out, the text of your messages for { $text_time }, and their scores for { $score_time }. A message behind an alert may be kept for longer, but never for more than { $limit }.
@@ -144,7 +144,7 @@ notice-read = messages that you write in a row are also read together. A short r
 notice-told_label = Who is told:
 notice-told = the moderators, and only if there is an alert. They then see your name, the kind of signs, your scores over time and the messages behind it. The person who runs this tool can reach what is kept. Nothing is posted in the community, used to train models or passed to emergency services.
 notice-limits_label = What it cannot do:
-notice-limits = it does not read voice notes or images. It makes mistakes and gives no diagnosis.
+notice-limits = voice notes and images are not read. It makes mistakes and gives no diagnosis.
 notice-hours = Moderators are usually around from { $start } to { $end } ({ $zone }).
 notice-no_hours = Moderators are volunteers, and nobody may be awake.
 notice-help = If you need help now, do not wait for it:

@@ -133,7 +133,7 @@ duration-minutes =
 ## The consent notice. notice.py puts these sentences together with the platform's own.
 
 notice-title = Nos cuidamos en { $place }
-notice-purpose = Si tú quieres, una herramienta automática lee lo que escribes en { $place } en busca de señales de depresión o de ideas de suicidio o autolesión, para que alguien de moderación pueda preguntarte cómo estás. Si no aceptas, nada de lo que escribes se guarda ni se analiza.
+notice-purpose = Si tú quieres, una herramienta automática lee lo que escribes en { $place } en busca de señales de depresión o de ideas de suicidio o autolesión, para que alguien de moderación pueda preguntarte cómo estás. Si no aceptas, nada de lo que escribes en { $place } se guarda ni se analiza.
 notice-kept_label = Qué se guarda, cifrado:
 notice-kept = { $identity } hasta que te des de baja, el texto de tus mensajes durante { $text_time } y sus puntuaciones durante { $score_time }. Un mensaje que motiva un aviso se guarda hasta que moderación lo haya atendido, y cualquier mensaje hasta que se haya analizado.
 notice-kept_briefly = { $identity } hasta que te des de baja, el texto de tus mensajes durante { $text_time } y sus puntuaciones durante { $score_time }. Un mensaje que motiva un aviso puede guardarse más tiempo, pero nunca más de { $limit }.

@@ -49,7 +49,7 @@ queue-filter = Filter
 queue-count = Cases: { $total }. Urgent and unanswered: { $urgent }.
 queue-empty = No cases here.
 queue-offline = The service cannot be reached, so this list may be out of date.
-queue-unwell = Part of the service has a problem, so cases may be missing.
+queue-unwell = Part of the service has a problem, so alerts or cases may be missing.
 queue-previous = Previous page
 queue-next = Next page
 

@@ -49,7 +49,7 @@ queue-filter = Filtrar
 queue-count = Casos: { $total }. Urgentes sin respuesta: { $urgent }.
 queue-empty = Aquí no hay casos.
 queue-offline = No hay conexión con el servicio, así que la lista puede estar desactualizada.
-queue-unwell = Una parte del servicio tiene un problema, así que pueden faltar casos.
+queue-unwell = Una parte del servicio tiene un problema, así que pueden faltar avisos o casos.
 queue-previous = Página anterior
 queue-next = Página siguiente
 

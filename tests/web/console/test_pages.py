@@ -70,7 +70,7 @@ async def test_a_case_says_why_marks_the_words_and_counts_what_went_unread(tmp_p
     assert "ordinary remark" not in page.html and "988" not in page.words
     assert "Qué hacer ahora" in spanish.words and "Hi, I'm one of the moderators" in spanish.words
     # A closed case is no window on what they have written since.
-    assert "Signs in 1 of 1 messages" in closed.words and "voice notes 0" in closed.words
+    assert "Signs in 1 of 1 message." in closed.words and "voice notes 0" in closed.words
 
 
 async def test_a_report_shows_no_scores_until_a_detector_agrees(tmp_path):
