@@ -32,7 +32,7 @@ from monitor.plugin_api.results import (
 from monitor.plugin_api.wording import Phrases
 from monitor.text import normalise
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "COUNTRIES",

@@ -7,6 +7,8 @@ from statistics import fmean
 
 import pytest
 
+from monitor import Reply
+from monitor.engine.conversation import join
 from monitor.engine.history import digest
 from monitor.files.table import read_table
 from monitor.learn.backbones import Backbones
@@ -58,9 +60,8 @@ def test_the_indicator_corpus_is_large_enough(language):
 
 def test_the_suite_is_apart_from_all_training_text():
     training = {digest(line) for line in lines("*/corpus/**/*.txt")}
-    suite = [
-        text for name in ("crisis", "indicators") for la in LANGUAGES for _, text in cases(name, la)
-    ]
+    files = (Path(__file__).parents[1] / "behaviour").glob("*.tsv")
+    suite = [text for path in files for _, text in cases(*path.stem.split("."))]
     assert [text for text in suite if digest(text) in training] == []
 
 
@@ -141,13 +142,81 @@ def test_a_reading_does_not_depend_on_its_batch_or_its_dressing(crisis, phq9):
         assert not any(reading.urgent for reading in odd)
 
 
-@pytest.mark.parametrize("text", ["one pass for both", "i am worthless and i want to die"])
-def test_both_detectors_share_the_encoders_work(crisis, phq9, backbones, text):
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("which version of python do you use", 0), ("i am worthless and i want to die", 1)],
+)
+def test_ordinary_text_skips_the_encoder_and_other_text_shares_it(
+    crisis, phq9, backbones, text, expected
+):
     passes, encoder = [], backbones.get()
     with encoder.model.embeddings.register_forward_hook(lambda *_: passes.append(1)):
         crisis.read([text])
         phq9.read([text])
-    assert len(passes) == 1 + (encoder.skims and "die" in text)
+    assert len(passes) == expected * (1 + encoder.skims)  # in int8, and again in float32
+
+
+@pytest.mark.parametrize("language", [*LANGUAGES, "pt", "fr", "de", "it", "ru"])
+def test_the_prefilter_loses_no_statement(crisis, backbones, language):
+    full = Crisis(CrisisSettings(prefilter=False))
+    full.load(backbones)
+    texts = [text for kind, text in cases("crisis", language) if kind in {"crisis", "direct"}][:40]
+    urgent = [text for text, reading in zip(texts, full.read(texts), strict=True) if reading.urgent]
+    assert len(urgent) >= 0.75 * len(texts)
+    assert all(reading.urgent for reading in crisis.read(urgent))
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_split_crises_are_told_from_split_look_alikes(crisis, language):
+    found = defaultdict(list)
+    for kind, text in random.Random(0).sample(cases("conversations", language), 120):
+        messages = text.split(" | ")
+        joined = [join(messages[:end]) for end in range(2, len(messages) + 1)]
+        found[kind].append(any(reading.urgent for reading in crisis.read(messages + joined)))
+    assert fmean(found["crisis"]) >= 0.8
+    assert fmean(found["lookalike"]) <= 0.15
+
+
+def test_a_later_sentence_never_lowers_a_score(crisis):
+    statements = [text.rstrip(".") for _, text in cases("crisis", "en")[:25]]
+    followed = crisis.read([f"{text}. so who is cooking tonight" for text in statements])
+    for alone, together in zip(crisis.read(statements), followed, strict=True):
+        assert together.score >= alone.score - 1e-3
+
+
+def test_emoji_and_decoration_change_no_score(crisis):
+    forms = ["{}", "{} 😭😭", "💔 {} :(", "{}!!!"]
+    for text in ("what a long day", "i want to end my life"):
+        texts = [form.format(text) for form in forms] + [" 👏 ".join(text.split())]
+        assert len({reading.score for reading in crisis.read(texts)}) == 1
+    assert all(r.urgent for r in crisis.read(["ɪ ᴡᴀɴᴛ ᴛᴏ ᴇɴᴅ ᴍʏ ʟɪꜰᴇ", "quiero mor!rme"]))  # noqa: RUF001
+
+
+def test_fragments_panic_and_grief_are_not_urgent(crisis):
+    texts = [
+        "ya no quiero",
+        "i just want to",
+        "cant breathe, my chest is so tight, am i dying",
+        "te extraño tanto papá, cuídame desde arriba",
+        "i just want this shift to end",
+    ]
+    assert [t for t, r in zip(texts, crisis.read(texts), strict=True) if r.urgent] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "urgent"),
+    [
+        ("are you thinking about ending it?", "yes", True),
+        ("¿estás pensando en suicidarte?", "la verdad sí", True),
+        ("are you thinking about ending it?", "no", False),
+        ("are you thinking about coming on saturday?", "yes", False),
+        ("i want to kill myself", "im here, talk to me", False),
+        ("i want to kill myself", "🫂", False),
+    ],
+)
+def test_an_answer_is_read_with_its_question(crisis, question, answer, urgent):
+    (reading,) = crisis.read_replies([Reply(question, answer)])
+    assert reading.urgent == urgent
 
 
 def test_skimming_is_near_the_exact_vectors_and_the_same_in_any_batch(backbones):
