@@ -20,7 +20,7 @@ BUCKETS = 2**17
 PHRASE_WORDS, PHRASE_STEP = 8, 3
 # Running in int8 moves a quick logit by less than this, so the gate is lowered by as much.
 SKIM_MARGIN = 0.5
-NEAR = -3.0  # a piece with an int8 logit above this is scored again in float32
+BORDERLINE = 0.75  # a piece with an int8 logit this close to zero is scored again in float32
 RULED_OUT = -8.0  # every logit of a text that the prefilter stops
 
 # Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
@@ -187,7 +187,7 @@ class Classifier(nn.Module):
             return self.logits(encoded)
         parts = [part for own in encoded for part in own]
         logits, passed = self._judged(parts, skim=True)
-        if near := [index for index in passed if logits[index].max() >= NEAR]:
+        if near := [index for index in passed if logits[index].abs().min() < BORDERLINE]:
             exact = self.encoder.encode_groups([[parts[index].text] for index in near])
             logits[near] = self.logits(exact)
         return highest(logits, encoded)

@@ -15,13 +15,13 @@ from operator import or_
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 
 from monitor.learn.encoder import Encoder
-from monitor.learn.token_head import with_neighbours
 
 CHANNELS = 128
 PROJECTED = 64
-TOKENS_AT_ONCE = 4096  # keeps the intermediate vectors in the processor's cache
+TOKENS_AT_ONCE = 32_768  # bounds the memory for intermediate vectors
 
 # Known words are stored as bits of a hash table, so that a model file holds no training text.
 VOCABULARY_BITS = 2**21
@@ -93,14 +93,18 @@ class Prefilter(nn.Module):
         self.vocabulary = torch.from_numpy(np.packbits(table, bitorder="little"))
 
     def tokenize(self, pieces: Sequence[str]) -> list[list[int]]:
-        found = self.encoder.tokenizer(
-            list(pieces), return_token_type_ids=False, return_attention_mask=False, verbose=False
-        )
-        return list(found["input_ids"])
+        """Token ids, with the start and end tokens. Each distinct word is tokenized only once."""
+        tokenizer, split = self.encoder.tokenizer, [piece.split() for piece in pieces]
+        words = list({"", *chain.from_iterable(split)})
+        plain = {"return_token_type_ids": False, "return_attention_mask": False, "verbose": False}
+        found = tokenizer(words, add_special_tokens=False, **plain)["input_ids"]
+        ids = dict(zip(words, found, strict=True)).__getitem__
+        start, end = tokenizer.cls_token_id, tokenizer.sep_token_id
+        return [[start, *chain.from_iterable(map(ids, own)), end] for own in split]
 
     @torch.no_grad()
     def logits(self, pieces: Sequence[str]) -> Tensor:
-        rows = self.tokenize(pieces) if pieces else []
+        rows = self.tokenize(pieces)
         step = max(TOKENS_AT_ONCE * len(rows) // (sum(map(len, rows)) + 1), 1)
         parts = [self(rows[start : start + step]) for start in range(0, len(rows), step)]
         return torch.cat([torch.zeros(0), *parts])
@@ -112,10 +116,17 @@ class Prefilter(nn.Module):
         distinct, places = map(torch.from_numpy, np.unique(ids, return_inverse=True))
         embedded = self.encoder.model.get_input_embeddings().weight[distinct].cpu()
         projected = self.project(nn.functional.layer_norm(embedded, embedded.shape[1:]))
-        vectors = nn.functional.embedding(places, projected)
-        features = self.convolve(with_neighbours(vectors, lengths))
-        strongest = torch.segment_reduce(features, "max", lengths=lengths).relu()
-        mean = torch.segment_reduce(vectors, "mean", lengths=lengths)
+        # The convolution is linear, so what a token adds as the previous, own or next one is looked
+        # up too. A row of zeros stands for the missing neighbour at either end of a piece.
+        kernel = self.convolve.weight.view(CHANNELS, 3, PROJECTED).permute(1, 2, 0)
+        table = nn.functional.pad((projected @ kernel).flatten(0, 1), (0, 0, 0, 1))
+        count, starts = len(distinct), lengths.cumsum(0) - lengths
+        windows = torch.stack([places.roll(1), places + count, places.roll(-1) + 2 * count], 1)
+        windows[starts, 0] = windows[starts + lengths - 1, 2] = 3 * count
+        features = embedding_bag(windows, table, mode="sum")
+        strongest = embedding_bag(torch.arange(len(ids)), features, starts, mode="max")
+        strongest = (strongest + self.convolve.bias).relu()
+        mean = embedding_bag(places, projected, starts, mode="mean")
         logits: Tensor = self.out(torch.cat([strongest, mean], 1))[:, 0]
         return logits
 

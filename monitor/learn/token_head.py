@@ -15,7 +15,7 @@ CHANNELS = 128
 LAYERS = 2
 
 
-def with_neighbours(vectors: Tensor, lengths: Tensor) -> Tensor:
+def _with_neighbours(vectors: Tensor, lengths: Tensor) -> Tensor:
     """Each token's vector between those of its two neighbours, for a convolution of width 3.
 
     The texts are concatenated. A token at the edge of its text gets zeros for the other side.
@@ -41,7 +41,7 @@ class TokenHead(nn.Module):
         tokens = torch.cat([piece.inner.float() for piece in pieces])
         hidden = nn.functional.gelu(self.project(tokens))
         for layer in self.layers:
-            hidden = hidden + nn.functional.gelu(layer(with_neighbours(hidden, lengths)))
+            hidden = hidden + nn.functional.gelu(layer(_with_neighbours(hidden, lengths)))
         pooled = [
             torch.segment_reduce(hidden.float(), how, lengths=lengths) for how in ("max", "mean")
         ]
