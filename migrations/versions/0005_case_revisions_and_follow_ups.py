@@ -29,6 +29,7 @@ def _add_columns() -> None:
     for table, name in (
         *(("member_case", f"{prefix}revision") for prefix in counters),
         *((table, "revision") for table in ("case_event", "outbox", "posted")),
+        ("message", "wording"),
     ):
         op.add_column(table, sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
     for table, name in (("member_case", "confidential"), ("account", "changed")):
@@ -44,6 +45,7 @@ def _add_columns() -> None:
     op.add_column("message", sa.Column("evidence_id", long_id))
     op.add_column("message", sa.Column("original", sa.LargeBinary()))
     op.add_column("message", sa.Column("news_revision", sa.Integer()))
+    op.add_column("message", sa.Column("urgent_wording", sa.Integer()))
     op.add_column("posted", sa.Column("account_id", sa.Integer()))
     op.add_column("account", sa.Column("merged_into", sa.Integer()))
 
@@ -111,6 +113,7 @@ def _link_evidence() -> None:
             news_revision = CASE WHEN raised_urgent OR context IS NOT NULL THEN 1 END
         WHERE case_id IS NOT NULL
     """)
+    op.execute("UPDATE message SET urgent_wording = 0 WHERE raised_urgent OR context IS NOT NULL")
 
 
 def _index_members_by_community() -> None:

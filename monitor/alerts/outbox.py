@@ -12,7 +12,7 @@ from monitor.alerts import content, sent_alerts
 from monitor.alerts.routes import Route, Routes
 from monitor.plugin_api.moderation import Alert
 from monitor.plugin_api.results import Level
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Case, OutboxEntry, SentAlert
 from monitor.team import accounts, permissions
 
@@ -152,6 +152,7 @@ def _is_misdirected(tx: Transaction, case: Case, row: OutboxEntry) -> bool:
     return permissions.must_withhold(tx, case, row.account_id)
 
 
+@read_only
 def due_destinations(tx: Transaction) -> list[tuple[str, bytes]]:
     alerts = select(OutboxEntry.notifier, OutboxEntry.destination_key).where(
         OutboxEntry.due_at <= tx.now
@@ -162,6 +163,7 @@ def due_destinations(tx: Transaction) -> list[tuple[str, bytes]]:
     return list({*tx.session.exec(alerts.distinct()), *tx.session.exec(updates.distinct())})
 
 
+@read_only
 def next_alert(tx: Transaction, destination_key: bytes) -> AlertBatch | None:
     """Choose what to send: urgent first, then news before reminders, then the oldest."""
     due = select(OutboxEntry).where(

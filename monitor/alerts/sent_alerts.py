@@ -8,7 +8,7 @@ from sqlmodel import col, select, update
 from monitor.alerts import content
 from monitor.plugin_api.moderation import Alert
 from monitor.plugin_api.results import Level
-from monitor.store.database import Transaction
+from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Case, SentAlert
 from monitor.team import permissions
 
@@ -49,6 +49,7 @@ def latest(tx: Transaction, case_id: int, destination_key: bytes) -> tuple[str, 
     return None if row is None else (tx.keys.open(row.receipt, destination_key)[0], row.revision)
 
 
+@read_only
 def next_update(tx: Transaction, destination_key: bytes) -> Update | None:
     due = select(SentAlert).where(
         SentAlert.destination_key == destination_key, col(SentAlert.due_at) <= tx.now

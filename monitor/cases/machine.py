@@ -126,6 +126,10 @@ class _Change:
         if shadow:
             case.shadow = True
             return
+        # Until someone takes the case, its first alert is still escalating and leads to the new
+        # words. A confidential case is the exception, as its undelivered news is a health problem.
+        if event.edited and not case.holder_revision and not case.confidential:
+            return
         if urgent:
             due = case.urgent_at = self._urgent_alert_time()
             self._start_safety_net()

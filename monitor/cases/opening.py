@@ -22,8 +22,17 @@ from monitor.team import permissions
 WEEK = timedelta(days=7)
 
 
-def raise_case(tx: Transaction, row: StoredMessage, decision: Decision, alerting: Alerting) -> None:
-    """Open or raise the case of the member who wrote `row`, and queue its alerts."""
+def raise_case(
+    tx: Transaction,
+    row: StoredMessage,
+    decision: Decision,
+    alerting: Alerting,
+    edited: bool = False,
+) -> None:
+    """Open or raise the case of the member who wrote `row`, and queue its alerts.
+
+    `edited` means that the message was already urgent in other words.
+    """
     member = tx.session.get_one(Member, row.member_id)
     community = alerting.community(member_rows.identity(tx, member).community)
     case, urgent = _open_case(tx, member, alerting), decision.level is Level.URGENT
@@ -34,17 +43,26 @@ def raise_case(tx: Transaction, row: StoredMessage, decision: Decision, alerting
     def describe(alert: Alert) -> Alert:
         link = tx.keys.open(linked.details, linked.key)["link"]
         alert = replace(alert, indicators=decision.indicators, link=link, time=linked.time)
-        return with_context(tx, alert, completed_by(tx, row) if urgent else None)
+        in_context = urgent and decision.messages
+        return with_context(tx, alert, completed_by(tx, row) if in_context else None)
 
     capped_until = None if urgent else _capped_until(tx, case, community)
-    event = Raised(decision.level, decision.indicators, capped_until)
+    edits_evidence = edited and row.case_id == case.id
+    event = Raised(decision.level, decision.indicators, capped_until, edits_evidence)
     runner.apply(tx, case, event, alerting, describe)
     for origin, versions in messages.items():
         latest = versions[-1]
-        # An urgent message stays with the case that it raised.
-        if urgent or not (latest.case_id == case.id or latest.raised_urgent or latest.context):
-            read = [v for v in versions if v.id <= row.id or v.stage != Stage.STORED] or versions
-            _attach(case, versions, row if origin == row.origin else read[-1], is_news=urgent)
+        read = [v for v in versions if v.id <= row.id or v.stage != Stage.STORED] or versions
+        counted = row if origin == row.origin else read[-1]
+        if edits_evidence and latest.case_id == case.id:
+            for version in versions:  # The case keeps the scores that first raised it.
+                version.news_revision = case.revision
+        # A concern decision does not take an urgent message from the case that it raised.
+        elif urgent or not (latest.case_id == case.id or latest.raised_urgent or latest.context):
+            _attach(case, versions, counted, is_news=urgent)
+        if urgent:
+            for version in versions:
+                version.urgent_wording = max(version.urgent_wording or 0, counted.wording)
 
 
 def report(

@@ -76,6 +76,7 @@ class Raised:
     level: Level
     indicators: tuple[str, ...]
     capped_until: datetime | None = None  # The weekly cap holds a concern alert until then.
+    edited: bool = False  # One of this case's urgent messages now has other urgent words.
 
 
 @dataclass(frozen=True)

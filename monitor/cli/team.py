@@ -85,8 +85,10 @@ def export(
 ) -> None:
     """Print everything stored about one member as JSON. Give it only to that member."""
     from monitor.members.export import export
+    from monitor.store.database import read_only
 
-    found = _in_store(load_own(context, config)[0], lambda tx: export(tx, community, user))
+    work = read_only(lambda tx: export(tx, community, user))
+    found = _in_store(load_own(context, config)[0], work)
     if found is None:
         raise InputError("nothing is kept about that member")
     print(json.dumps(found, indent=2))

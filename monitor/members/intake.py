@@ -119,6 +119,8 @@ def _store(
         row.raised_urgent, row.case_id = last.raised_urgent, last.case_id
         row.context, row.news_revision = last.context, last.news_revision
         row.evidence_id, row.original = last.evidence_id, last.original
+        reworded = digest != tx.keys.open(last.details, last.key)["digest"]
+        row.wording, row.urgent_wording = last.wording + reworded, last.urgent_wording
         row.unmarked = row.case_id is not None
     elif message.edited:
         # A reaction can arrive as an edit. It must not store text that was written before consent,

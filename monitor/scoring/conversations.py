@@ -1,7 +1,7 @@
 """Loads the messages around a batch for reading in context, and saves what that found."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import BigInteger, bindparam, tuple_
@@ -18,7 +18,7 @@ from monitor.engine.core import Results
 from monitor.members.versions import drop_replaced
 from monitor.scoring import reading_queue
 from monitor.store import message_rows
-from monitor.store.contexts import save_context
+from monitor.store.contexts import context_of, save_context
 from monitor.store.database import Transaction, read_only
 from monitor.store.tables import Stage
 from monitor.store.tables import StoredMessage as Row
@@ -87,7 +87,26 @@ def load(tx: Transaction, results: Mapping[int, Results], detectors: Collection[
             failed = {name for name, r in results[row.id].items() if isinstance(r, Failure)}
             arrivals.append(_utterance(tx, row, failed, questions.get(row.question_id or 0)))
         batch.conversations.append(Conversation(known, arrivals))
+        for row, arrival in zip(rows, arrivals, strict=True):
+            if row.is_reworded and (parts := _other_parts(tx, row)) is not None:
+                batch.conversations.append(Conversation(parts, [replace(arrival, alerted=False)]))
     return batch
+
+
+def _other_parts(tx: Transaction, edit: Row) -> list[Utterance] | None:
+    """Return the rest of the urgent reading in context that an edit changes, or None if none.
+
+    The engine never joins a message that has alerted. So the edit is read in a conversation of its
+    own, in which these parts, as they stood when it arrived, count as not having alerted.
+    """
+    if (context := context_of(tx, edit)) is None:
+        return None
+    others = select(Row).where(col(Row.origin).in_({*context.messages} - {edit.origin}))
+    parts: dict[int, Row] = {}
+    for row in tx.session.exec(others.order_by(col(Row.time), col(Row.origin), col(Row.id))):
+        if row.id < edit.id or row.origin not in parts:
+            parts[row.origin] = row
+    return [replace(_utterance(tx, row, (), None), alerted=False) for row in parts.values()]
 
 
 def _neighbours(tx: Transaction, arrivals: Sequence[Row]) -> list[Row]:
@@ -132,7 +151,7 @@ def save(
         if not _sources_are_kept(tx, found, batch.questions):
             # The rows stay in the queue, and are read again without what was erased.
             for arrival in conversation.arrivals:
-                del done[arrival.version]
+                done.pop(arrival.version, None)
             continue
         failed |= found.failures.keys()
         for row, context in found.urgent.items():

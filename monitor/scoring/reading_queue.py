@@ -87,15 +87,18 @@ def _one_batch(jobs: list[Job], most: int) -> list[Job]:
 
 
 def raise_urgent(tx: Transaction, decisions: Mapping[int, Decision], alerting: Alerting) -> None:
-    """Open or raise cases for urgent rows. A message does so once, however often it is edited.
+    """Open or raise cases for urgent rows. A message does so again only if its words change.
 
     A decision that names no messages stands for its row alone.
     """
     for row in rows_of(tx, decisions):
-        if not row.raised_urgent:
+        if not row.raised_urgent or row.is_reworded:
+            decision = decisions[row.id]
+            # A part of a joined text that becomes urgent alone counts as a new urgent message.
+            edited = row.is_reworded and (row.raised_urgent or bool(decision.messages))
             raised = update(Row).where(col(Row.origin) == row.origin).values(raised_urgent=True)
             tx.session.exec(raised)
-            raise_case(tx, row, decisions[row.id], alerting)
+            raise_case(tx, row, decision, alerting, edited)
 
 
 def save_readings(

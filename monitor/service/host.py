@@ -25,7 +25,7 @@ from monitor.plugin_api.results import Level
 from monitor.plugin_api.wording import Phrases
 from monitor.plugin_api.wording.notice import consent_notice
 from monitor.store import plugin_state
-from monitor.store.database import Store, Transaction
+from monitor.store.database import Store, Transaction, read_only
 from monitor.team import permissions
 from monitor.text import MAX_TEXT_CHARS
 
@@ -117,6 +117,7 @@ class ServiceHost:
         return await self._store.run(consent.wishes, community, user)
 
     async def export(self, community: str, user: str) -> dict[str, Any] | None:
+        @read_only
         def own_copy(tx: Transaction) -> dict[str, Any] | None:
             found = export(tx, community, user)
             if found and permissions.is_moderator(tx, community, user):

@@ -192,6 +192,13 @@ class StoredMessage(SQLModel, table=True):
     )  # The version behind the case.
     original: bytes | None = None  # Its scores, once an edit or a new model has replaced them.
     news_revision: int | None = None  # Its case's revision when it was found urgent or reported.
+    wording: int = _count()  # It rises with each edit that changes the digest.
+    urgent_wording: int | None = None  # The latest wording that was urgent, alone or in context.
+
+    @property
+    def is_reworded(self) -> bool:
+        """Whether the message was urgent, and its words have changed since."""
+        return self.urgent_wording is not None and self.urgent_wording < self.wording
 
     @property
     def is_edited_evidence(self) -> bool:

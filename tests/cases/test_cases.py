@@ -50,7 +50,7 @@ async def test_after_a_verdict_old_evidence_opens_nothing_and_new_urgency_does(t
         assert (await service.verdict(1))["status"] == "resolved"
         await service.say("0.99 one more", time=days[5])
         await service.say("0.99 day zero, edited", id=0)
-        await service.say("1 urgent, typo mended!", id="urgent")
+        await service.say("1 Urgent!!", id="urgent")
         assert len(await service.cases()) == 1
         await service.say("1 urgent!", time=days[6])
         assert [case["status"] for case in await service.cases()] == ["resolved", "open"]

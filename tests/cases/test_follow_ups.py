@@ -8,7 +8,7 @@ from monitor import CaseError
 from monitor.team import accounts
 from tests.support.browsing import tab
 from tests.support.fake_telegram import MODERATORS, user
-from tests.support.harness import live, until
+from tests.support.harness import live, query, until
 from tests.support.telegram_steps import paired, tap
 
 ENGINE = {"detectors": ["number"], "policy": "threshold"}
@@ -128,3 +128,34 @@ async def test_a_reminder_does_not_stand_for_a_crisis_that_was_held_back(tmp_pat
         crisis = [alert for alert in service.inbox.alerts if alert.reason == "raised"][-1]
         assert crisis.link == "https://example.org/crisis"
         await service.act(mia, "resolve", verdict="no_action", revision=crisis.revision)
+
+
+async def kept_after(service, folder, days):
+    service.travel(days=days)
+    await service.service.expire()
+    await service.service.expire_by_terms()
+    return len(await service.cases()), query(folder, "SELECT count(text) FROM message")[0][0]
+
+
+@pytest.mark.parametrize("planned_days", [1, 400])
+@pytest.mark.parametrize("keep_hours", [None, 48])
+async def test_retention_spares_a_followed_up_case_for_a_while(tmp_path, planned_days, keep_hours):
+    async with live(tmp_path, engine=ENGINE) as service:
+        mia = await service.moderator("mia")
+        await service.say("1 now!", **({"keep_hours": keep_hours} if keep_hours else {}))
+        await service.act(mia, "resolve", verdict="reached_out")
+        await service.act(mia, "follow_up", after=planned_days * DAY)
+        await service.after(days=2)
+        for days in (31, 181, 269):
+            assert await kept_after(service, tmp_path, days) == (1, 0 if keep_hours else 1)
+        assert await kept_after(service, tmp_path, 271) == (0, 0)
+
+
+async def test_retention_resumes_when_the_follow_up_is_done(tmp_path):
+    async with live(tmp_path, engine=ENGINE) as service:
+        mia, _ = await claimed(service)
+        await service.act(mia, "resolve", verdict="reached_out")
+        await service.after(days=2)
+        assert await kept_after(service, tmp_path, 181) == (1, 1)
+        await service.act(mia, "follow_up")
+        assert await kept_after(service, tmp_path, 181) == (0, 0)

@@ -34,6 +34,7 @@ from monitor.plugin_api.registry import Registry
 from monitor.scoring import reading_queue
 from monitor.store.contexts import save_context
 from monitor.store.database import Store, Transaction
+from monitor.store.message_rows import text_of
 from monitor.store.tables import Case, Stage, StoredMessage
 from monitor.team import accounts
 from tests.support import toys
@@ -49,7 +50,7 @@ ALERTING = Alerting(
     burst=BURST,
 )
 MODERATORS = st.integers(0, 1)
-MEANWHILE = st.sampled_from([None, None, "urgent", "joined"])  # Written just before the click.
+MEANWHILE = st.sampled_from([None, None, "urgent", "joined", "edit"])  # Just before the click.
 # Verdicts are listed more than once, because the central invariant is about them.
 KINDS = st.sampled_from(
     ["resolve"] * 3 + ["claim", "release", "reopen", "note", "hand_over", "plan", "followed_up"]
@@ -75,6 +76,7 @@ class Cases(RuleBasedStateMachine):
         self.written = 0
         self.unread = []  # The id and the kind of each message that is stored but not read.
         self.urgent = {}  # The case of each urgent message that is not erased, by the message's id.
+        self.edit_of = {}  # An urgent edit counts as a message. This gives the one that it edits.
         self.announced = set()
         self.dealt_with = set()  # Seen by whoever closed the case or ended its follow-up.
         self.views = []
@@ -89,16 +91,22 @@ class Cases(RuleBasedStateMachine):
     def urgent_in(self, case):
         return frozenset(message for message, own in self.urgent.items() if own == case)
 
-    def store_message(self):
+    def urgent_in_place_of(self, originals, case):
+        return {m for m in self.urgent_in(case) if self.edit_of.get(m, m) in originals}
+
+    def store_message(self, edited=None):
+        """Store new words. Their number is also their text, their digest and their link."""
         self.written += 1
-        name = str(self.written)
-        message = Message("club", name, "ana", "text", link=f"link/{name}", consent=True)
-        intake.submit(self.tx, [(message, name)], timedelta(days=30))
+        words, name = str(self.written), str(edited or self.written)
+        message = Message("club", name, "ana", words, link=f"link/{words}", consent=True)
+        intake.submit(self.tx, [(message, words)], timedelta(days=30))
         return self.written
 
     def row(self, message):
-        key = self.tx.keys.lookup("message", "club", str(message))
-        return self.tx.session.exec(select(StoredMessage).where(StoredMessage.key == key)).one()
+        key = self.tx.keys.lookup("message", "club", str(self.edit_of.get(message, message)))
+        versions = self.tx.session.exec(select(StoredMessage).where(StoredMessage.key == key))
+        (row,) = [v for v in versions if text_of(self.tx, v) == str(message)]
+        return row
 
     # The member, and the scoring of what they write.
 
@@ -111,8 +119,22 @@ class Cases(RuleBasedStateMachine):
 
     @rule(kind=st.sampled_from(["urgent", "joined", "concern"]), read=st.booleans())
     def write(self, kind, read):
+        if kind == "edit":
+            self.edit(0, read)
+            return
         first = self.store_message() if kind == "joined" else None
         self.unread.append((self.store_message(), kind, first))
+        if read:
+            self.read()
+
+    @rule(which=st.integers(0, 3), read=st.booleans())
+    def edit(self, which, read):
+        """Edit an urgent message into other urgent words."""
+        if originals := [self.edit_of.get(message, message) for message in self.urgent]:
+            original = originals[-1 - which % len(originals)]
+            edit = self.store_message(edited=original)
+            self.edit_of[edit] = original
+            self.unread.append((edit, "urgent", None))
         if read:
             self.read()
 
@@ -132,6 +154,10 @@ class Cases(RuleBasedStateMachine):
                     decision = context.decision
                 reading_queue.raise_urgent(self.tx, {row.id: decision}, ALERTING)
                 self.urgent[message] = row.case_id
+                if original := self.edit_of.get(message):  # The earlier words are erased.
+                    for earlier in [m for m in self.urgent if m < message]:
+                        if self.edit_of.get(earlier, earlier) == original:
+                            del self.urgent[earlier]
             row.stage = Stage.READ
         self.unread = []
 
@@ -190,6 +216,10 @@ class Cases(RuleBasedStateMachine):
         cases = self.cases()
         file = casefile(self.tx, self.team[0], cases[-1 - which % len(cases)].id)
         shown = {int(item.link.partition("/")[2]) for item in file.evidence if item.point.urgent}
+        # An edit that is unread has yet to reach any case, and it hides the words that it replaces.
+        unread = {message for message, _, _ in self.unread}
+        hidden = {self.edit_of.get(message) for message in shown & unread}
+        shown = (shown - unread) | self.urgent_in_place_of(hidden, file.line.id)
         self.views.append(View(file.line.id, file.revision, frozenset(shown)))
 
     @rule(who=MODERATORS, kind=KINDS, which=st.integers(0, 5), meanwhile=MEANWHILE)

@@ -5,17 +5,8 @@ import time
 import pytest
 
 from monitor import InputError
-from tests.support.fake_reddit import polled
+from tests.support.fake_reddit import join, polled
 from tests.support.harness import live, query, until
-
-
-async def join(reddit, service, name="Ana"):
-    await polled(service)
-    conversation = reddit.mail(name, "hi", subject="Monitor")
-    await until(lambda: reddit.seen_by(name))
-    reddit.mail(name, "Monitor agree!", conversation=conversation)
-    await until(lambda: service.service.host.has_consent("club", name.lower()))
-    return conversation
 
 
 async def stored(service):

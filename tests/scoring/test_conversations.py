@@ -33,7 +33,7 @@ async def test_the_last_part_alerts_once_and_the_case_shows_every_part(tmp_path)
 
         await service.verdict(1)
         await service.say("thanks")
-        await service.say("well, i want", id="a")
+        await service.say("<i>So</i>, I want", id="a")
         await service.say("die.", id="c")
         assert len(await service.cases()) == 1 and await contexts(service) == [["a", "b", "c"]]
         await service.say("i do want", "to die")

@@ -5,9 +5,8 @@ import time
 
 import pytest
 
-from tests.plugins.test_reddit import join
 from tests.support.conversations import at, being_read, contexts, listening, page
-from tests.support.fake_reddit import polled
+from tests.support.fake_reddit import join, polled
 from tests.support.fake_telegram import BASIC_GROUP, GROUP, MODERATORS, user
 from tests.support.harness import bytes_on_disk, live, query, until
 from tests.support.telegram_steps import handled, opt_in

@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
+from monitor.alerts import outbox, sent_alerts
 from monitor.cases import delivery_results, summaries
 from monitor.config import Config
 from monitor.members import consent, intake
@@ -17,7 +18,7 @@ from monitor.store import member_rows, plugin_state
 from monitor.store.database import Store, Transaction, read_only
 from monitor.team import accounts
 from tests.support import toys
-from tests.support.harness import PATIENCE_SECONDS, START, write_config
+from tests.support.harness import PATIENCE_SECONDS, START, live, write_config
 
 READS = [
     (consent.wishes, "club", "ana"),
@@ -32,6 +33,9 @@ READS = [
     (reading_queue.unmarked,),
     (decision_queue.undecided, 10, (), None, 10),
     (delivery_results.any_confidential_unreached,),
+    (outbox.due_destinations,),
+    (outbox.next_alert, b"destination"),
+    (sent_alerts.next_update, b"destination"),
     (summaries.page, 0, 10),
     (summaries.detail, 1),
     (accounts.team,),
@@ -93,3 +97,21 @@ async def test_a_keyword_makes_a_conditionally_read_only_query_a_writer(stores):
     secret = await store.run(accounts.issue_token, "sign_in", mia.id)
     assert await store.run(accounts.verify_token, "sign_in", secret, use_up=True) == mia
     assert await store.run(accounts.verify_token, "sign_in", secret) is None
+
+
+async def test_a_members_copy_is_read_without_the_write_lock(tmp_path, monkeypatch, cli):
+    run = Store.run
+
+    async def run_during_a_write(store, *arguments):
+        with closing(Store(config, exclusive=False)) as other, other.backend.engine.begin():
+            return await run(store, *arguments)
+
+    async with live(tmp_path) as service:
+        await service.say("hello")
+    config = service.service.config
+    monkeypatch.setattr(Store, "run", run_during_a_write)
+    with closing(Store(config)) as store:
+        monkeypatch.setattr(service.service.host, "_store", store)
+        assert (await service.service.host.export("club", "ana"))["messages"]
+    arguments = ("export", "club", "ana", "--config", tmp_path / "config.toml")
+    assert "hello" in (await asyncio.to_thread(cli, *arguments)).out

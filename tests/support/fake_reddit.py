@@ -21,6 +21,16 @@ async def polled(service):
     await service.settle()
 
 
+async def join(reddit, service, name="Ana"):
+    """Opt a member in through modmail, and return the conversation."""
+    await polled(service)
+    conversation = reddit.mail(name, "hi", subject="Monitor")
+    await until(lambda: reddit.seen_by(name))
+    reddit.mail(name, "Monitor agree!", conversation=conversation)
+    await until(lambda: service.service.host.has_consent("club", name.lower()))
+    return conversation
+
+
 class FakeReddit:
     def __init__(self):
         self.things = []  # oldest first
