@@ -205,7 +205,6 @@ def main() -> None:
         except (Exception, SystemExit) as error:
             reply = Failure(describe(error))
         if method == "load":
-            gc.collect()
             gc.freeze()
             gc.enable()
         sys.stdout.flush()

@@ -19,7 +19,7 @@ from monitor.engine.conversation import (
     place_of,
     run_ending_at,
 )
-from monitor.engine.core import Engine, Results, batches, readings
+from monitor.engine.core import BULK_BATCHES, Engine, Results, batches, readings
 from monitor.plugin_api.results import ContextKind, Reply
 
 Subject = str | Reply  # a joined text, or an answer with its question
@@ -216,7 +216,7 @@ def _read_batches(
     joined = [(r, r.subject) for r in wanted if isinstance(r.subject, str)]
     joined.sort(key=lambda pair: len(pair[1]))  # texts of similar length need the least padding
     texts = [text for _, text in joined]
-    for part in batches(texts, engine.width):
+    for part in batches(texts, BULK_BATCHES * engine.width):
         requests = [request for request, _ in joined[part]]
         skipped: list[Results] = [
             {name: None for name in engine.readers if name not in wanted[request]}

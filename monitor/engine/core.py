@@ -47,6 +47,9 @@ from monitor.plugin_api.results import (
 # wait.
 BATCH_MESSAGES = 256
 BATCH_CHARS = 20_000
+# Replay and joined texts use this many batches in one call. The prefilter leaves the encoder so
+# little of a single batch that it would run inefficiently.
+BULK_BATCHES = 4
 STEPS_PER_CALL = 200
 WHOLE_HISTORY, WHOLE_HISTORY_DAYS = 10**9, 36500
 
@@ -399,4 +402,5 @@ class Engine:
         return reviews
 
     def _deadline(self, texts: Sequence[str] = ()) -> float:
-        return self.settings.deadline_seconds * max(1, sum(map(len, texts)) / BATCH_CHARS)
+        size = max(1, sum(map(len, texts)) / BATCH_CHARS, len(texts) / BATCH_MESSAGES)
+        return self.settings.deadline_seconds * size

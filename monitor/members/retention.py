@@ -11,32 +11,28 @@ from monitor.store.message_rows import DECIDED
 from monitor.store.tables import Audit, Case, Member, OutboxEntry, SentAlert, Token, UnreadMedia
 from monitor.store.tables import StoredMessage as Row
 
-# A follow-up that is planned or due keeps a closed case and its messages this much longer at most.
+# A follow-up that is planned or due keeps a closed case, but not its messages, this much longer.
 FOLLOW_UP_EXTENSION = timedelta(days=90)
 
 
 def expire(tx: Transaction, retention: Retention) -> None:
-    """Delete old data, except unscored messages, unsent alerts, and active cases with evidence.
-
-    A case is active while it is open, and for a limited time while it has a follow-up.
-    """
+    """Delete old data, except unscored messages, unsent alerts, and open cases with evidence."""
     # An old version may have been kept for an answer that has since been erased.
     drop_replaced(tx)
     text_limit = tx.now - timedelta(days=retention.text_days)
     reading_limit = tx.now - timedelta(days=retention.reading_days)
     has_follow_up = col(Case.follow_up_at).is_not(None) | col(Case.follow_up_due)
-    active = (col(Case.status) != "resolved") | (
-        has_follow_up & (col(Case.resolved_at) >= reading_limit - FOLLOW_UP_EXTENSION)
-    )
+    extended = has_follow_up & (col(Case.resolved_at) >= reading_limit - FOLLOW_UP_EXTENSION)
+    open_cases = select(Case.id).where(col(Case.status) != "resolved")
     unneeded = (
         DECIDED
         & col(Row.retry_at).is_(None)
-        & (col(Row.case_id).is_(None) | col(Row.case_id).not_in(select(Case.id).where(active)))
+        & (col(Row.case_id).is_(None) | col(Row.case_id).not_in(open_cases))
     )
     has_messages = exists().where(col(Row.member_id) == Member.id)
     old = (
         (col(Case.resolved_at) < reading_limit)
-        & ~active
+        & ~extended
         & ~exists().where(col(OutboxEntry.case_id) == Case.id)
     )
     for statement in (

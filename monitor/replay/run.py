@@ -12,7 +12,7 @@ from pathlib import Path
 from monitor.engine.child import Failure
 from monitor.engine.context import Conversation, read_in_context
 from monitor.engine.conversation import MAX_EARLIER, ContextReading, Utterance, reply_of
-from monitor.engine.core import Engine, Results, Step, batches, readings
+from monitor.engine.core import BULK_BATCHES, Engine, Results, Step, batches, readings
 from monitor.engine.history import History, digest, text_key
 from monitor.plugin_api.communities import Community
 from monitor.plugin_api.readers import Row
@@ -237,7 +237,7 @@ def read_all(
     # Texts of similar length need the least padding.
     unread = sorted((t for t, r in results.items() if len(r) < len(engine.readers)), key=len)
     done, total = 0, sum(map(len, unread)) + len(unread)
-    for part in batches(unread, engine.width):
+    for part in batches(unread, BULK_BATCHES * engine.width):
         batch = unread[part]
         read = engine.read_fully(batch, [results[text] for text in batch])
         results.update(zip(batch, read, strict=True))

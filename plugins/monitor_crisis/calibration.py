@@ -10,6 +10,7 @@ from torch import Tensor
 from monitor import LANGUAGES
 from monitor.learn.classifier import Classifier, highest
 from monitor.learn.corpora import PublicData
+from monitor.learn.encoder import Encoder
 from monitor.learn.fitting import encode_for_training
 from monitor.learn.prefilter import Prefilter, fit_prefilter, set_threshold
 from monitor_crisis.material import Material, written_lines
@@ -51,21 +52,22 @@ def calibrate(model: Classifier, data: PublicData, rng: random.Random) -> float:
     return max(cuts.values()) - reply_cut
 
 
-def calibrated_prefilter(
-    model: Classifier, material: Material, data: PublicData, rng: random.Random
-) -> Prefilter:
-    """A prefilter that passes nearly all that the full model finds urgent."""
+def trained_prefilter(encoder: Encoder, material: Material) -> Prefilter:
+    torch.manual_seed(0)
     labelled = [*material.labelled, *chain(*material.by_round)]
     texts = [passage.text for passage in labelled + material.ordinary]
     targets = [max(p.target, LOOK_ALIKE) for p in labelled] + [0.0] * len(material.ordinary)
-    prefilter = Prefilter(model.encoder)
+    prefilter = Prefilter(encoder)
     prefilter.learn_vocabulary(material.familiar)
-    fit_prefilter(prefilter, texts, targets, rng)
+    fit_prefilter(prefilter, texts, targets, random.Random(0))
+    return prefilter
 
+
+def calibrate_prefilter(prefilter: Prefilter, model: Classifier, data: PublicData) -> None:
+    """Let it pass nearly all held-out text that the full model finds urgent."""
     held = [line for language in LANGUAGES for line in written_lines(language)[0].tune]
     for name in ("suicide_es", "suicide_pt", "cssrs", "teens_reddit_en"):
         held += [text for text, _ in data.labelled(name).tune]
     found = sorted({passage for text in held for passage in passages(text)})
     logits = _logits(model, [[passage] for passage in found]).tolist()
     set_threshold(prefilter, [p for p, logit in zip(found, logits, strict=True) if logit >= 0], LOST)
-    return prefilter

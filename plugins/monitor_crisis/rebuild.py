@@ -21,7 +21,7 @@ from monitor.learn.fitting import (
     fit_quick,
     fit_token_head,
 )
-from monitor_crisis.calibration import calibrate, calibrated_prefilter
+from monitor_crisis.calibration import calibrate, calibrate_prefilter, trained_prefilter
 from monitor_crisis.detector import MODEL_FILE, SHIPPED
 from monitor_crisis.material import ROUNDS, Material, Passage, gather
 
@@ -70,11 +70,11 @@ def fit(encoder: Encoder, material: Material, rng: random.Random) -> Classifier:
 
 def finish(folder: Path, backbones: Backbones, material: Material, data: PublicData) -> None:
     """Fit what depends on the classifier, to the rounded weights that ship."""
-    torch.manual_seed(0)
     model, rng = load_model(folder / MODEL_FILE).classifier(backbones, 1), random.Random(0)
     reply_shift = calibrate(model, data, rng)
     save_model(folder / MODEL_FILE, model.tensors(), model.encoder, reply_shift=reply_shift)
-    prefilter = calibrated_prefilter(model, material, data, rng)
+    prefilter = trained_prefilter(model.encoder, material)
+    calibrate_prefilter(prefilter, model, data)
     save_model(folder / PREFILTER_FILE, prefilter.state_dict(), model.encoder)
 
 

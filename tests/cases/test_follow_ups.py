@@ -147,7 +147,7 @@ async def test_retention_spares_a_followed_up_case_for_a_while(tmp_path, planned
         await service.act(mia, "follow_up", after=planned_days * DAY)
         await service.after(days=2)
         for days in (31, 181, 269):
-            assert await kept_after(service, tmp_path, days) == (1, 0 if keep_hours else 1)
+            assert await kept_after(service, tmp_path, days) == (1, 0)
         assert await kept_after(service, tmp_path, 271) == (0, 0)
 
 
@@ -156,6 +156,6 @@ async def test_retention_resumes_when_the_follow_up_is_done(tmp_path):
         mia, _ = await claimed(service)
         await service.act(mia, "resolve", verdict="reached_out")
         await service.after(days=2)
-        assert await kept_after(service, tmp_path, 181) == (1, 1)
+        assert await kept_after(service, tmp_path, 181) == (1, 0)
         await service.act(mia, "follow_up")
         assert await kept_after(service, tmp_path, 181) == (0, 0)

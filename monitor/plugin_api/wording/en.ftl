@@ -22,7 +22,7 @@ request-reported_concern = Please read it, and check in privately when you can. 
 
 reason-discreet = Please look at the console's queue now.
 reason-edited = A message was edited after it raised this case. The signs are those from before the edit.
-reason-outdated = This case has had a newer alert. Please use that one.
+reason-outdated = This case has changed since this alert. Please open the case, or use its newest alert.
 reason-reported = A member is worried by this message.
 reason-unclaimed = Nobody has answered yet.
 reason-expired = Its claim has lapsed, so it needs someone again.
@@ -138,7 +138,7 @@ notice-kept_label = What is kept, encrypted:
 notice-kept = { $identity } until you opt out, the text of your messages for { $text_time }, and their scores for { $score_time }. A message behind an alert is kept until a moderator has dealt with it, and any message until it has been scored.
 notice-kept_briefly = { $identity } until you opt out, the text of your messages for { $text_time }, and their scores for { $score_time }. A message behind an alert may be kept for longer, but never for more than { $limit }.
 notice-kept_until_limit = { $identity } until you opt out, and each of your messages with its scores for { $limit }.
-notice-kept_alerts = An alert, with the kind of signs and the moderators' notes, is kept for { $time } after a moderator has dealt with it.
+notice-kept_alerts = An alert, with the kind of signs and the moderators' notes, is kept for { $time } after a moderator has dealt with it, or up to 90 days longer if they still plan to follow up.
 notice-read_label = How it is read:
 notice-read = messages that you write in a row are also read together. A short reply is read with the message that it answers, if both writers have opted in, so yours may be read beside someone else's answer. It is never copied into an alert about them.
 notice-told_label = Who is told:

@@ -22,7 +22,7 @@ request-reported_concern = Por favor, léelo y pregúntale en privado cómo est�
 
 reason-discreet = Por favor, mira ahora la cola de la consola.
 reason-edited = Un mensaje se editó después de motivar este caso. Las señales son las de antes de la edición.
-reason-outdated = Este caso tiene un aviso más reciente. Por favor, usa ese.
+reason-outdated = Este caso ha cambiado desde este aviso. Por favor, abre el caso o usa su aviso más reciente.
 reason-reported = A un miembro le preocupa este mensaje.
 reason-unclaimed = Nadie ha respondido todavía.
 reason-expired = Su asignación ha caducado y vuelve a necesitar a alguien.
@@ -138,7 +138,7 @@ notice-kept_label = Qué se guarda, cifrado:
 notice-kept = { $identity } hasta que te des de baja, el texto de tus mensajes durante { $text_time } y sus puntuaciones durante { $score_time }. Un mensaje que motiva un aviso se guarda hasta que moderación lo haya atendido, y cualquier mensaje hasta que se haya analizado.
 notice-kept_briefly = { $identity } hasta que te des de baja, el texto de tus mensajes durante { $text_time } y sus puntuaciones durante { $score_time }. Un mensaje que motiva un aviso puede guardarse más tiempo, pero nunca más de { $limit }.
 notice-kept_until_limit = { $identity } hasta que te des de baja, y cada mensaje tuyo con sus puntuaciones durante { $limit }.
-notice-kept_alerts = Un aviso, con el tipo de señales y las notas de moderación, se guarda { $time } después de ser atendido.
+notice-kept_alerts = Un aviso, con el tipo de señales y las notas de moderación, se guarda { $time } después de ser atendido, o hasta 90 días más si queda un seguimiento pendiente.
 notice-read_label = Cómo se lee:
 notice-read = los mensajes que escribes seguidos también se leen juntos. Una respuesta breve se lee con el mensaje al que contesta, si ambas personas han aceptado, así que el tuyo puede leerse junto a la respuesta de otra persona. Nunca se copia en un aviso sobre ella.
 notice-told_label = A quién se avisa:
