@@ -121,7 +121,9 @@ def fit_token_head(
         return _loss(logits.float(), batch)
 
     head.train()
-    descend(torch.optim.AdamW(head.parameters(), 2e-3, weight_decay=0.05), steps, loss, lambda _: None)
+    descend(
+        torch.optim.AdamW(head.parameters(), 2e-3, weight_decay=0.05), steps, loss, lambda _: None
+    )
     head.eval()
 
 

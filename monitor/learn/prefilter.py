@@ -26,11 +26,11 @@ TOKENS_AT_ONCE = 32_768  # bounds the memory for intermediate vectors
 # Known words are stored as bits of a hash table, so that a model file holds no training text.
 VOCABULARY_BITS = 2**21
 MIN_WORD_COUNT = 3
-# Text is taken for another language above this share of unknown words, or with this many in a row.
-MAX_UNKNOWN_SHARE = 0.4
+# Text is taken for another language from this share of unknown words, or with this many in a row.
+UNKNOWN_SHARE = 0.25
 UNKNOWN_RUN = 3
 
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-z\u00aa-\u024f]")
 Rows = Sequence[Sequence[int]]  # of token ids
 
@@ -77,7 +77,7 @@ class Prefilter(nn.Module):
                 return False
             flags = bytes(word in unknown for word in words)
             return (
-                sum(flags) > MAX_UNKNOWN_SHARE * len(words)
+                sum(flags) >= UNKNOWN_SHARE * len(words)
                 or b"\1" * UNKNOWN_RUN in flags
                 or bool(_OTHER_SCRIPT.search("".join(words)))
             )

@@ -33,7 +33,10 @@ class TokenHead(nn.Module):
         self.project = nn.Linear(width, CHANNELS)
         self.layers = nn.ModuleList(nn.Linear(3 * CHANNELS, CHANNELS) for _ in range(LAYERS))
         self.out = nn.Sequential(
-            nn.Dropout(0.2), nn.Linear(2 * CHANNELS, CHANNELS), nn.GELU(), nn.Linear(CHANNELS, outputs)
+            nn.Dropout(0.2),
+            nn.Linear(2 * CHANNELS, CHANNELS),
+            nn.GELU(),
+            nn.Linear(CHANNELS, outputs),
         )
 
     def forward(self, pieces: Sequence[Piece]) -> Tensor:

@@ -13,6 +13,7 @@ from monitor.learn.corpora import PublicData
 from monitor.learn.encoder import Encoder
 from monitor.learn.fitting import encode_for_training
 from monitor.learn.prefilter import Prefilter, fit_prefilter, set_threshold
+from monitor_crisis.augmentation import joined
 from monitor_crisis.material import Material, written_lines
 from monitor_crisis.passages import passages
 from monitor_crisis.replies import ordinary_replies
@@ -21,9 +22,10 @@ from monitor_crisis.replies import ordinary_replies
 BUDGETS = {"en": 2.5 / 10_000, "es": 7 / 10_000}
 REPLY_BUDGET = 3 / 10_000
 LOWEST_REPLY_CUT = -0.5  # below this logit, denials begin to alert
-LOST = 0.001  # the share of held-out urgent passages that the prefilter may stop
+LOST = 0.002  # the share of held-out urgent passages that the prefilter may stop
 # The prefilter's target for a written or labelled negative. Only the full model can tell these.
 LOOK_ALIKE = 0.1
+JOINED_NEGATIVES = 100_000
 
 
 def _logits(model: Classifier, groups: Sequence[Sequence[str]]) -> Tensor:
@@ -31,7 +33,9 @@ def _logits(model: Classifier, groups: Sequence[Sequence[str]]) -> Tensor:
     found = []
     for start in range(0, len(groups), 2000):
         some = [group or [""] for group in groups[start : start + 2000]]
-        found.append(highest(model.logits(encode_for_training(model.encoder, [*chain(*some)])), some))
+        found.append(
+            highest(model.logits(encode_for_training(model.encoder, [*chain(*some)])), some)
+        )
     return torch.cat(found)[:, 0]
 
 
@@ -55,11 +59,17 @@ def calibrate(model: Classifier, data: PublicData, rng: random.Random) -> float:
 def trained_prefilter(encoder: Encoder, material: Material) -> Prefilter:
     torch.manual_seed(0)
     labelled = [*material.labelled, *chain(*material.by_round)]
-    texts = [passage.text for passage in labelled + material.ordinary]
-    targets = [max(p.target, LOOK_ALIKE) for p in labelled] + [0.0] * len(material.ordinary)
+    rng, ordinary = random.Random(0), [passage.text for passage in material.ordinary]
+    # Most of what it will read is joined messages. It is cheap to train, so it gets many more.
+    ordinary += [joined(rng.sample(ordinary, 4)) for _ in range(JOINED_NEGATIVES)]
+    crises = [passage.text for passage in material.labelled if passage.target == 1]
+    buried = [joined([rng.choice(ordinary), text]) for text in crises]
+    texts = [passage.text for passage in labelled] + ordinary + crises + buried
+    targets = [max(p.target, LOOK_ALIKE) for p in labelled] + [0.0] * len(ordinary)
+    targets += [1.0] * (len(crises) + len(buried))
     prefilter = Prefilter(encoder)
     prefilter.learn_vocabulary(material.familiar)
-    fit_prefilter(prefilter, texts, targets, random.Random(0))
+    fit_prefilter(prefilter, texts, targets, rng)
     return prefilter
 
 
@@ -70,4 +80,6 @@ def calibrate_prefilter(prefilter: Prefilter, model: Classifier, data: PublicDat
         held += [text for text, _ in data.labelled(name).tune]
     found = sorted({passage for text in held for passage in passages(text)})
     logits = _logits(model, [[passage] for passage in found]).tolist()
-    set_threshold(prefilter, [p for p, logit in zip(found, logits, strict=True) if logit >= 0], LOST)
+    set_threshold(
+        prefilter, [p for p, logit in zip(found, logits, strict=True) if logit >= 0], LOST
+    )

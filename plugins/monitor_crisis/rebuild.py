@@ -61,7 +61,9 @@ def fit(encoder: Encoder, material: Material, rng: random.Random) -> Classifier:
         ranked = candidates
         if number:
             ranked = _highest_first(candidates, model.logits([e.pieces for e in candidates]))
-        negatives = ranked[:MINED] + rng.sample(ranked[MINED:], DRAWN) + rng.sample(ordinary, RANDOM)
+        negatives = (
+            ranked[:MINED] + rng.sample(ranked[MINED:], DRAWN) + rng.sample(ordinary, RANDOM)
+        )
         return labelled + by_round[number] + negatives
 
     fit_adapted_in_rounds(model, ROUNDS, examples_for, rng, print, bfloat16, REVISED)

@@ -66,7 +66,9 @@ def ordinary_replies(
 ) -> list[list[str]]:
     """The passages of ordinary messages, each with a short answer that is drawn at random."""
     kinds = ("yes", "no", "me_too")
-    stock = [a for kind in kinds for a in written("monitor_crisis", f"reply/{kind}.txt", [language]).fit]
+    stock = [
+        a for kind in kinds for a in written("monitor_crisis", f"reply/{kind}.txt", [language]).fit
+    ]
     short = [text for text in chat if len(text.split()) <= ANSWER_WORDS]
     answers = (rng.choice(stock if rng.random() < 0.3 else short) for _ in range(count))
     return [reply_passages(rng.choice(chat), answer) for answer in answers]

@@ -62,7 +62,9 @@ def rebuild_prefilter(data: PublicData, rng: random.Random) -> None:
     # Technical chat so rarely shows a sign that the rest of it is taken as negative unread.
     rest = sorted(set(_pieces(technical)) - set(taught))
     signs = _pieces(written("monitor_phq9", "*.positive.txt").fit) * 2
-    fit_prefilter(model, taught + rest + signs, targets + [0.0] * len(rest) + [1.0] * len(signs), rng)
+    fit_prefilter(
+        model, taught + rest + signs, targets + [0.0] * len(rest) + [1.0] * len(signs), rng
+    )
     held_out = written("monitor_phq9", "*.positive.txt").tune
     held = _pieces(held_out + data.messages("depression_es", at_risk=True).tune)
     chances = zip(held, _needed(detector, held), strict=True)
