@@ -77,6 +77,15 @@ class Bench:
         }
         return self.replay(users, community)
 
+    @contextmanager
+    def risks_only(self) -> Iterator[None]:
+        """Skip the reading of joined messages, which is slow and never changes a member's risk."""
+        self.engine.raises_urgent = False
+        try:
+            yield
+        finally:
+            self.engine.raises_urgent = True
+
     def alone(self, texts: Sequence[str]) -> list[bool]:
         """Whether each text, as a member's only message, raises an alert."""
         return [bool(outcome.level) for outcome in self.histories([[text] for text in texts])]

@@ -36,7 +36,8 @@ def quiet(run: Bench, cheap: Bench, data: TestData, rng: random.Random) -> None:
         row(f"Members alerted, {name}", target, share(alerted))
     for language in LANGUAGES:
         talk = data.ordinary(language)
-        outcomes = run.histories([rng.sample(talk, 1000) for _ in range(100)])
+        with run.risks_only():
+            outcomes = run.histories([rng.sample(talk, 1000) for _ in range(100)])
         # From the policy's own risk, so that an earlier urgent alert cannot hide a concern.
         concern = [max(outcome.risks) >= DEFAULT_THRESHOLD for outcome in outcomes]
         row(f"`concern` on composed 1,000-message histories, {language}", "≤ 1%", share(concern))
@@ -161,7 +162,8 @@ def main() -> None:
         crises(cheap, data, random.Random(0))
         members(run, data, random.Random(0))
         right = behaviour(cheap)
-        support(cheap, data, random.Random(0))
+        with cheap.risks_only():
+            support(cheap, data, random.Random(0))
     print()
     heading("Kind", "Should be urgent", "Right in English", "Right in Spanish")
     for kind, both in right.items():

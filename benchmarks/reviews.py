@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from statistics import median
 
 from sklearn.metrics import roc_auc_score
@@ -51,7 +52,8 @@ def ablation(run: Bench, groups: Mapping[str, Users], weights: Sequence[dict[str
     names = [", ".join(f"`{n}` {w:g}" for n, w in some.items()) or "No reviews" for some in weights]
     heading("Members alerted (median message)", *names, "Messages that bring a review")
     for name, users in groups.items():
-        histories, cells = steps(run, users), []
+        with run.risks_only() if name == COMPOSED else nullcontext():
+            histories, cells = steps(run, users), []
         for some in weights:
             found = list(
                 filter(

@@ -143,7 +143,7 @@ class Classifier(nn.Module):
         return logits
 
     def _views(self, pieces: Sequence[Piece], skim: bool) -> Tensor:
-        """Each head's logits. N-grams are scored by phrase, so that other words do not dilute them."""
+        """Each head's logits. N-grams are scored by phrase, so other words do not dilute them."""
         phrases = [_phrases(piece.text) for piece in pieces]
         spelling = self.quick.by_spelling(ngrams(phrase for some in phrases for phrase in some))
         meaning = self.quick.by_meaning(torch.stack([piece.pooled for piece in pieces]))

@@ -199,7 +199,7 @@ def _steps(data: Sequence[Example], rng: random.Random) -> list[list[Example]]:
 
 
 def _probe(head: AdaptedHead, data: Sequence[Example]) -> None:
-    """Fit the last layer to the frozen encoder first. A random one would damage the layers below."""
+    """Fit the last layer to the frozen encoder first. A random one would harm the layers below."""
     for parameter in (*head.attention.parameters(), *head.out.parameters()):
         nn.init.zeros_(parameter)
     # With even attention, both of the head's poolings are the encoder's own mean.

@@ -19,7 +19,11 @@ from monitor_crisis.passages import passages
 from monitor_crisis.replies import ordinary_replies
 
 # Alerts per message of held-out personal talk. It is unscreened, so some of these are real.
-BUDGETS = {"en": 2.5 / 10_000, "es": 7 / 10_000}
+# A Spanish budget of 8 would lose about one crisis in ten in every language.
+BUDGETS = {"en": 2.5 / 10_000, "es": 16 / 10_000}
+# The weights of the meaning, spelling, adapted and token heads. The last two are the most accurate,
+# but their mistakes are the most confident, and those decide where the threshold must be.
+BLEND = (0.3, 0.3, 0.25, 0.15)
 REPLY_BUDGET = 3 / 10_000
 LOWEST_REPLY_CUT = -0.5  # below this logit, denials begin to alert
 LOST = 0.002  # the share of held-out urgent passages that the prefilter may stop
@@ -44,7 +48,7 @@ def calibrate(model: Classifier, data: PublicData, rng: random.Random) -> float:
 
     Replies get an operating point of their own. The result is what to add to their logits.
     """
-    model.shift[:] = 0
+    model.shift[:], model.blend[:] = 0, torch.tensor(BLEND)
     cuts, replies = {}, []
     for language, budget in BUDGETS.items():
         talk = data.everyday(language).tune

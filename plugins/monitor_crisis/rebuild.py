@@ -26,7 +26,7 @@ from monitor_crisis.detector import MODEL_FILE, SHIPPED
 from monitor_crisis.material import ROUNDS, Material, Passage, gather
 
 GATE = -6.0
-BLEND = (0.1, 0.25, 0.4, 0.25)
+MINING_BLEND = (0.1, 0.25, 0.4, 0.25)  # favours the adapted layers, whose mistakes are wanted
 CANDIDATES = 14_000  # of the ordinary passages, those that the full model reads after each round
 # In each round: its worst false alarms, other candidates, and any ordinary passages.
 MINED, DRAWN, RANDOM = 4000, 2000, 2000
@@ -52,7 +52,7 @@ def fit(encoder: Encoder, material: Material, rng: random.Random) -> Classifier:
     assert model.token_head
     fit_quick(model, everything, 3, rng)
     fit_token_head(model.token_head, everything, 2, rng, bfloat16)
-    model.gate[:], model.blend[:] = GATE, torch.tensor(BLEND)
+    model.gate[:], model.blend[:] = GATE, torch.tensor(MINING_BLEND)
     # The adapted layers meet only what the cheaper heads doubt, so that is where to look.
     quick = model.quick_logits([example.pieces[0] for example in ordinary])
     candidates = _highest_first(ordinary, quick)[:CANDIDATES]

@@ -46,7 +46,7 @@ def test_the_two_parts_are_one_real_longformer_with_local_and_global_attention(t
     whole = LongformerModel(config, add_pooling_layer=False).eval()
     whole.load_state_dict(weights)
     body = Body(encoder, top=1)
-    encoded, ours = last_layer(body, "old " * 50 + "a b " * 2046 + "z")
+    encoded, ours = last_layer(body, "old " * 50 + "a  b  " * 2046 + "z")
     assert len(encoded.ids) == 4096
     assert encoder.tokenizer.decode(encoded.ids[:5] + encoded.ids[-2:]).count("a b") == 1
     assert encoder.tokenizer.decode(encoded.ids[-2:]) == "z [SEP]"

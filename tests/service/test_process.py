@@ -94,7 +94,7 @@ async def test_killed_at_every_step_it_loses_no_message_and_no_alert(tmp_path, t
     await dies("during save", "after save")
     await dies("during save_decisions", "after save_decisions")
     telegram.down = set()
-    await dies("after next_alert", "before sent", "after sent")
+    await dies("after next_alert", "before _record_sent", "after _record_sent")
     async with process(config):
         await handled(telegram)
         await until(lambda: drained(tmp_path))
