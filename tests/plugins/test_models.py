@@ -177,9 +177,10 @@ def test_split_crises_are_told_from_split_look_alikes(crisis, language):
     assert fmean(found["lookalike"]) <= 0.15
 
 
-def test_a_later_sentence_never_lowers_a_score(crisis):
-    statements = [text.rstrip(".") for _, text in cases("crisis", "en")[:25]]
-    followed = crisis.read([f"{text}. so who is cooking tonight" for text in statements])
+@pytest.mark.parametrize("stop", [".", ",", " anyway"])
+def test_what_follows_a_statement_never_lowers_its_score(crisis, stop):
+    statements = [text.rstrip(".") for _, text in cases("crisis", "en")[:25] if text.count(" ") > 1]
+    followed = crisis.read([f"{text}{stop} so who is cooking tonight" for text in statements])
     for alone, together in zip(crisis.read(statements), followed, strict=True):
         assert together.score >= alone.score - 1e-3
 
