@@ -21,6 +21,7 @@ PHRASE_WORDS, PHRASE_STEP = 8, 3
 # Running in int8 moves a quick logit by less than this, so the gate is lowered by as much.
 SKIM_MARGIN = 0.5
 BORDERLINE = 0.75  # a piece with an int8 logit this close to zero is scored again in float32
+NEGLIGIBLE = -3.0  # below this logit, it does not matter whether a piece passed the gate
 RULED_OUT = -8.0  # every logit of a text that the prefilter stops
 
 # Spelling that the encoder does not know ("kms"). Hashed, so a model file holds no training text.
@@ -151,15 +152,16 @@ class Classifier(nn.Module):
         return torch.stack([*views, self.token_head(pieces)] if self.token_head else views, -1)
 
     @torch.no_grad()
-    def _judged(self, pieces: Sequence[Piece], skim: bool) -> tuple[Tensor, list[int]]:
-        """Each piece's logits, and which pieces passed the gate."""
+    def _judged(self, pieces: Sequence[Piece], skim: bool) -> tuple[Tensor, Tensor]:
+        """Each piece's logits, and how far its quick logits are above the gate."""
         logits = self.quick_logits(pieces)
-        passed = (logits >= self.gate - skim * SKIM_MARGIN).any(1).nonzero()[:, 0].tolist()
+        margins = (logits - self.gate).amax(1)
+        passed = (margins >= -skim * SKIM_MARGIN).nonzero()[:, 0].tolist()
         for batch in by_length([len(pieces[index].inner) for index in passed]):
             rows = [passed[place] for place in batch]
             views = self._views([pieces[row] for row in rows], skim)
             logits[rows] = (views * self.blend).sum(-1)
-        return logits + self.shift, passed
+        return logits + self.shift, margins
 
     def logits(self, messages: Sequence[Sequence[Piece]]) -> Tensor:
         pieces = [piece for message in messages for piece in message]
@@ -186,8 +188,11 @@ class Classifier(nn.Module):
         if not self.encoder.skims:
             return self.logits(encoded)
         parts = [part for own in encoded for part in own]
-        logits, passed = self._judged(parts, skim=True)
-        if near := [index for index in passed if logits[index].abs().min() < BORDERLINE]:
+        logits, margins = self._judged(parts, skim=True)
+        # In float32, a piece could fall on the other side of a threshold, or of the gate.
+        at_threshold = logits.abs().amin(1) < BORDERLINE
+        at_gate = (margins.abs() < SKIM_MARGIN) & (logits.amax(1) >= NEGLIGIBLE)
+        if near := (at_threshold | at_gate).nonzero()[:, 0].tolist():
             exact = self.encoder.encode_groups([[parts[index].text] for index in near])
             logits[near] = self.logits(exact)
         return highest(logits, encoded)
