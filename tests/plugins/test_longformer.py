@@ -57,8 +57,8 @@ def test_the_two_parts_are_one_real_longformer_with_local_and_global_attention(t
         assert torch.allclose(ours, whole(ids, global_attention_mask=first)[0][0], atol=2e-2)
         local, changed = whole(ids)[0][0], whole(ids.index_fill(1, torch.tensor(4000), 9))[0][0]
     assert torch.equal(local[:3000], changed[:3000])
-    _, other_end = last_layer(body, "a b " * 1800 + "q " * 494)
-    _, same_start = last_layer(body, "a b " * 2047)
+    _, other_end = last_layer(body, "a  b  " * 1800 + "q  " * 494)
+    _, same_start = last_layer(body, "a  b  " * 2047)
     assert not torch.allclose(other_end[0], same_start[0], atol=1e-3)
 
 
