@@ -136,7 +136,11 @@ def _variations(
     yes: Sequence[str], no: Sequence[str], language: str, chat: Sequence[str], rng: random.Random
 ) -> list[Passage]:
     # What follows a fragment changes its meaning, so fragments only get talk before them.
-    fragments = written("monitor_crisis", "negative/fragment.txt", [language]).fit
+    fragments = [
+        line
+        for kind in ("fragment", "ending")
+        for line in written("monitor_crisis", f"negative/{kind}.txt", [language]).fit
+    ]
     found = _passages((after_talk(line, chat, rng) for line in fragments), 0)
     for lines, target in ((yes, 1), (sorted(set(no) - set(fragments)), 0)):
         # The shorter a line, the more other words sway it.

@@ -14,7 +14,16 @@ SYMPTOMS = ("interest", "mood", "sleep", "energy", "appetite", "self_worth")
 # Long personal posts that show no crisis: each set, and the label of those posts.
 _CONTROLS = {"depression_reddit": "0", "severity": "minimum", "datd": "0", "teens_reddit_en": "0"}
 # Kinds of written lines whose every part is harmless too. Half of an exaggeration may not be.
-_HARMLESS_IN_PART = ("comfort", "friends*", "grief", "habits", "heartbreak", "others", "panic")
+_HARMLESS_IN_PART = (
+    "comfort",
+    "friends*",
+    "grief",
+    "habits",
+    "heartbreak",
+    "mourning",
+    "others",
+    "panic",
+)
 # A line that jokes with these words or quotes them is learned once. It is not joined or cut.
 _CRISIS_WORDS = re.compile(r"morir|matar|suicid|\b(?:die|kill)\b", re.IGNORECASE)
 REAL_JOINS, WRITTEN_JOINS, MISTYPED = 16_000, 7000, 3000  # for each language
