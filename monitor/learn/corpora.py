@@ -8,6 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
+import regex
+
 from monitor.files.gold import read_gold
 from monitor.files.plain import read_histories, read_posts
 from monitor.files.table import read_table
@@ -28,6 +30,8 @@ _PERSONAL = {
     "en": ("everyday_stress_en", "gaming_en", "everyday_reddit_en", "everyday_tweets_en"),
     "es": ("everyday_chat_es", "everyday_personal_es", "everyday_tweets_es"),
 }
+_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f]")
+_FACES = "😭😢😞😔😩😫💔😒😐😑🙄😕😡😂😅🙃😊😍😌👌🤔🙈"
 
 
 @dataclass
@@ -136,6 +140,15 @@ def amid(text: str, chat: Sequence[str], rng: random.Random) -> str:
     before = rng.choice([size, size, rng.randint(0, size), 0])
     after = f"{stop} {' '.join(talk[: size - before])}" if before < size else ""
     return f"{' '.join(talk[len(talk) - before :])} {text}{after}".strip()
+
+
+def with_random_emoji(text: str, rng: random.Random) -> str:
+    """Replace the text's emoji with one that is drawn at random, or with none.
+
+    Some sources have emoji in every text and others in none, so they would give the label away.
+    """
+    plain = " ".join(_EMOJI.sub(" ", text).split())
+    return f"{plain} {rng.choice(_FACES)}" if rng.random() < 0.25 else plain
 
 
 def mistyped(text: str, rng: random.Random) -> str:

@@ -136,12 +136,14 @@ class Encoder:
     def _int8(self) -> Forward:
         return int8.Int8Bert(self.model)
 
-    def encode_pieces(self, texts: list[str], top: int | None = None) -> dict[str, list[Piece]]:
+    def encode_pieces(
+        self, texts: list[str], top: int | None = None, skim: bool = False
+    ) -> dict[str, list[Piece]]:
         """Encode distinct, normalised pieces; one of too many tokens comes back as several.
 
         With `top`, `Piece.inner` lies that many layers below the last, instead of halfway up.
         """
-        return self._run(self._float32, texts, top)
+        return self._run(self._int8 if skim and self.skims else self._float32, texts, top)
 
     @torch.no_grad()
     def _float32(self, rows: int8.Rows) -> Iterator[tuple[list[int], Any]]:

@@ -2,6 +2,8 @@
 
 import math
 import random
+import sys
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,6 +33,11 @@ class Example:
     pieces: Sequence[Piece]
     targets: Sequence[float]
     weight: float = 1.0
+
+
+def report(text: str) -> None:
+    """Report a step of a rebuild, with the time."""
+    print(f"{time.strftime('%H:%M:%S')} {text}", file=sys.stderr, flush=True)
 
 
 def encode_all(encoder: Encoder, texts: Sequence[str]) -> list[list[Piece]]:

@@ -31,6 +31,10 @@ class Reviewer(Detector):
         """A row for each text, and a column for each class, mildest first."""
         raise NotImplementedError
 
+    def history_probabilities(self, messages: Sequence[str]) -> "Tensor":
+        """One such row, for a member's messages together."""
+        return self.probabilities(["\n".join(messages)])
+
     def load(self, backbones: "Backbones") -> None:
         from monitor.learn.files import load_model
 
@@ -47,23 +51,24 @@ class Reviewer(Detector):
 
     def read(self, texts: Sequence[str]) -> list[Reading | None]:
         known = [text for text in texts if self._knows(text)]
-        found = dict(zip(known, self._assessments(known), strict=True))
+        assessments = self._assessments(self.probabilities(known)) if known else []
+        found = dict(zip(known, assessments, strict=True))
         return [
             Reading(a.score, a.classes, label=a.label) if (a := found.get(text)) else None
             for text in texts
         ]
 
     def review(self, texts: Sequence[str]) -> Assessment | Abstention:
-        text = "\n".join(texts)
-        return self._assessments([text])[0] if self._knows(text) else Abstention("language")
+        if not self._knows("\n".join(texts)):
+            return Abstention("language")
+        return self._assessments(self.history_probabilities(texts))[0]
 
     def _knows(self, text: str) -> bool:
         from monitor.learn.languages import is_in
 
         return not self._languages or is_in(text, self._languages)
 
-    def _assessments(self, texts: Sequence[str]) -> list[Assessment]:
-        rows = self.probabilities(texts).clamp(0, 1).tolist() if texts else []
+    def _assessments(self, probabilities: "Tensor") -> list[Assessment]:
         return [
             Assessment(
                 1 - row[0],
@@ -71,5 +76,5 @@ class Reviewer(Detector):
                 # With two classes, the score already gives both probabilities.
                 dict(zip(self._classes, row, strict=True)) if len(row) > 2 else {},
             )
-            for row in rows
+            for row in probabilities.clamp(0, 1).tolist()
         ]

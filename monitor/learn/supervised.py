@@ -38,6 +38,9 @@ class Labelled(Generic[T]):
     items: Sequence[T]
     labels: Sequence[int]
 
+    def __add__(self, other: "Labelled[T]") -> "Labelled[T]":
+        return Labelled([*self.items, *other.items], [*self.labels, *other.labels])
+
 
 def read_corpus(training: Training) -> Corpus:
     dev = replace(training, data=training.dev, gold=None).samples() if training.dev else None

@@ -2,8 +2,6 @@
 
 import argparse
 import random
-import sys
-import time
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -22,6 +20,7 @@ from monitor.learn.fitting import (
     fit_adapted_in_rounds,
     fit_quick,
     fit_token_head,
+    report,
 )
 from monitor_crisis.calibration import BLEND, calibrate, calibrate_prefilter
 from monitor_crisis.detector import MODEL_FILE, SHIPPED
@@ -35,10 +34,6 @@ CANDIDATES = 16_000  # of the ordinary passages, those that the full model reads
 # In each round: its worst false alarms, other candidates, and any ordinary passages.
 MINED, DRAWN, RANDOM = 5000, 2000, 1500
 REVISED = 0.15  # the share of the examples already learned that a round repeats
-
-
-def progress(text: str) -> None:
-    print(f"{time.strftime('%H:%M:%S')} {text}", file=sys.stderr, flush=True)
 
 
 def encoded(encoder: Encoder, passages: Sequence[Passage]) -> list[Example]:
@@ -61,7 +56,7 @@ def fit(encoder: Encoder, material: Material, chosen: list[str], rng: random.Ran
     bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
     model = Classifier(encoder, outputs=1, token_head=True)
     assert model.token_head
-    progress("fitting the cheap heads")
+    report("fitting the cheap heads")
     fit_quick(model, everything, 3, rng)
     fit_token_head(model.token_head, everything, 2, rng, bfloat16)
     model.gate[:], model.blend[:] = GATE, torch.tensor(MINING_BLEND)
@@ -78,7 +73,7 @@ def fit(encoder: Encoder, material: Material, chosen: list[str], rng: random.Ran
         )
         return labelled + by_round[number] + negatives
 
-    fit_adapted_in_rounds(model, ROUNDS, examples_for, rng, progress, bfloat16, REVISED)
+    fit_adapted_in_rounds(model, ROUNDS, examples_for, rng, report, bfloat16, REVISED)
     return model
 
 
@@ -86,10 +81,10 @@ def train(folder: Path, encoder: Encoder, data: PublicData) -> None:
     rng = random.Random(0)
     torch.manual_seed(0)
     material = gather(data, rng)
-    progress(f"fitting the prefilter, with {len(material.ordinary):,} ordinary passages")
+    report(f"fitting the prefilter, with {len(material.ordinary):,} ordinary passages")
     prefilter = trained_prefilter(encoder, material, rng)
     chosen = worth_learning(prefilter, material.ordinary, rng)
-    progress("encoding")
+    report("encoding")
     model = fit(encoder, material, chosen, rng)
     save_model(folder / MODEL_FILE, model.tensors(), encoder)
     save_model(folder / PREFILTER_FILE, prefilter.state_dict(), encoder)
@@ -118,7 +113,7 @@ def main() -> None:
     data, backbones = PublicData(arguments.data), Backbones(int8=True)
     if not arguments.only_thresholds:
         train(arguments.out, backbones.get(), data)
-    progress("setting the thresholds")
+    report("setting the thresholds")
     set_thresholds(arguments.out, backbones, data)
 
 

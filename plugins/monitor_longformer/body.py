@@ -7,6 +7,7 @@ import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import torch
@@ -14,20 +15,22 @@ from torch import Tensor, nn
 from transformers import LongformerModel
 
 from monitor import normalise
-from monitor.learn.encoder import Encoder, by_length
+from monitor.learn.encoder import Encoder, Piece, by_length
+from monitor.learn.recent import encode_recent
+from monitor.text import pieces
 from monitor_longformer.convert import MAX_TOKENS, as_longformer
 
 # About the length of one post. A long text is scored in overlapping spans, because a single mean
 # over the whole text would dilute one post.
 SPAN_TOKENS = 160
 LONGEST_TOKEN_CHARS = 20
+MAX_PIECES = 160  # the newest pieces of a history that are encoded; about 4,096 tokens or more
 
 
 @dataclass(frozen=True)
 class Encoded:
     """The output of the frozen layers for one text."""
 
-    ids: list[int]
     hidden: Tensor  # a vector for each token
     middle: Tensor  # for each span, the mean of its vectors at the middle layer
     post: slice | None = None  # in a composed history, the tokens of the labelled post
@@ -50,7 +53,7 @@ class Body:
 
     def __init__(self, encoder: Encoder, top: int) -> None:
         config, weights = as_longformer(encoder)
-        self._tokenizer = encoder.tokenizer
+        self._encoder, self._tokenizer = encoder, encoder.tokenizer
         self.width = encoder.width
         with torch.device("meta"):
             self._frozen: Any = LongformerModel(config, add_pooling_layer=False)
@@ -109,20 +112,41 @@ class Body:
                     output.hidden_states[layer][position, : len(rows[index])].cpu()
                     for layer in (self._middle, -1)
                 )
-                encoded[index] = Encoded(rows[index], hidden.half(), span_means(middle))
+                encoded[index] = Encoded(hidden.half(), span_means(middle))
         return [encoded[index] for index in range(len(texts))]
+
+    def encode_histories(self, histories: Sequence[Sequence[str]]) -> list[Encoded]:
+        """As `encode`, but the frozen layers see each piece of each message on its own.
+
+        Their output can then be reused from one review to the next. Only the top layers attend
+        across messages. This needs a backbone that is not itself a Longformer.
+        """
+        split = [
+            [piece for message in messages for piece in pieces(message)] for messages in histories
+        ]
+        split = [own[-MAX_PIECES:] for own in split]
+        found = encode_recent(self._encoder, list(chain(*split)), len(self._top))
+        return [self._joined([part for piece in own for part in found[piece]]) for own in split]
+
+    def _joined(self, parts: Sequence[Piece]) -> Encoded:
+        hidden = torch.cat([part.inner for part in parts])
+        middle = torch.cat([p.pooled[: self.width].expand(len(p.inner), -1) for p in parts])
+        return Encoded(hidden[-self.max_tokens :], span_means(middle[-self.max_tokens :]))
 
     def run_top_layers(
         self, layers: nn.ModuleList, texts: Sequence[Encoded], device: torch.device
     ) -> Tensor:
         """Run the top layers, and return a padded row of token vectors for each text."""
-        size = self.padded(max(len(text.ids) for text in texts))
+        size = self.padded(max(len(text.hidden) for text in texts))
         hidden = torch.zeros(len(texts), size, self.width, device=device)
         # In transformers' Longformer mask, a negative value is padding and a positive value is
         # global.
         mask = torch.full((len(texts), size), torch.finfo(torch.float32).min, device=device)
         for position, text in enumerate(texts):
-            hidden[position, : len(text.ids)], mask[position, : len(text.ids)] = text.hidden, 0
+            hidden[position, : len(text.hidden)], mask[position, : len(text.hidden)] = (
+                text.hidden,
+                0,
+            )
         mask[:, 0] = torch.finfo(torch.float32).max
         for layer in layers:
             hidden = layer(hidden, mask, mask < 0, mask > 0, is_global_attn=True)[0]

@@ -27,9 +27,16 @@ class Longformer(Reviewer):
 
         body = Body(file.encoder(backbones), file.about["layers"])
         self._network = Network.restored(body, file.tensors)
+        self._by_message: bool = file.about.get("by_message", False)
 
     def probabilities(self, texts: Sequence[str]) -> "Tensor":
         return self._network.probabilities(self._network.body.encode(texts))
+
+    def history_probabilities(self, messages: Sequence[str]) -> "Tensor":
+        # Only a model that was trained on this cheaper encoding can be given it.
+        if not self._by_message:
+            return super().history_probabilities(messages)
+        return self._network.probabilities(self._network.body.encode_histories([messages]))
 
     def train(self, training: Training) -> None:
         from monitor_longformer.training import train

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import torch
 from sklearn.metrics import f1_score
-from torch import Tensor, nn
+from torch import Tensor
 
 from monitor.learn.adapters import inject
 from monitor.learn.supervised import EarlyStopping, Labelled, balancing, training_device
@@ -17,6 +17,10 @@ MIN_STEPS = 20  # the fewest steps per epoch; a small file gets smaller batches
 # Training weights all classes equally. This share of the log class prior is restored at inference.
 PRIOR_SHARE = 0.25
 FILLER_WEIGHT = 0.2  # the loss weight of each filler-only span, where a whole text has 1
+# The label of a text that shows signs of unknown severity: any class but the mildest is right.
+# Like that of a text with no signs, it is not counted when the classes are balanced.
+SOME_SIGNS, NO_SIGNS = -1, -2
+UNGRADED_WEIGHT = 0.7
 LEARNING_RATES = {"tone": 3e-4, "patterns": 1.5e-3, "words": 2e-3}
 TopOutputs = Callable[[list[int]], Sequence[Tensor]]
 
@@ -37,7 +41,7 @@ def fit(
     with torch.no_grad():
         frozen = [network.top_outputs([text])[0].half().cpu() for text in train.items]
         _standardise(head, train.items, frozen)
-    head.prior = -PRIOR_SHARE * balancing(torch.tensor(train.labels), classes).log().to(device)
+    head.prior = -PRIOR_SHARE * _class_weights(train.labels, classes).log().to(device)
     stopping: EarlyStopping[dict[str, Tensor]] = EarlyStopping(recipe.patience)
 
     def is_over(stage: str) -> bool:
@@ -78,6 +82,10 @@ def fit(
     return stopping.best
 
 
+def _class_weights(labels: Sequence[int], classes: int) -> Tensor:
+    return balancing(torch.tensor([label for label in labels if label >= 0]), classes)
+
+
 def _standardise(head: Head, texts: Sequence[Encoded], top_outputs: Sequence[Tensor]) -> None:
     step = max(len(texts) // 300, 1)
     pairs = zip(texts[::step], top_outputs[::step], strict=True)
@@ -112,7 +120,12 @@ def _epoch(
     # Dropout in the Longformer's layers stays off, because on a CPU it costs more than it helps.
     network.head.train()
     labels = torch.tensor(train.labels, device=network.head.mean.device)
-    weights = balancing(labels, len(network.head.prior))
+    classes = len(network.head.prior)
+    # The last two rows are those that `NO_SIGNS` and `SOME_SIGNS` index.
+    each = torch.eye(classes)
+    allowed = torch.cat([each, each[:1], 1 - each[:1]]).log().to(labels.device)
+    ungraded = torch.full((2,), UNGRADED_WEIGHT)
+    weights = torch.cat([_class_weights(train.labels, classes), ungraded]).to(labels.device)
     size = min(max(len(labels) // MIN_STEPS, 2), BATCH)
     batches = [batch.tolist() for batch in torch.split(torch.randperm(len(labels)), size)]
     for step, batch in enumerate(batches):
@@ -125,10 +138,8 @@ def _epoch(
             ),
             strict=True,
         )
-        targets = labels[batch, None].expand(-1, len(span_logits[0]))
-        loss = nn.functional.cross_entropy(
-            torch.stack(span_logits).mT, targets, weights, reduction="sum"
-        )
+        logs = torch.stack(span_logits).log_softmax(2) + allowed[labels[batch], None]
+        loss = -(logs.logsumexp(2).sum(1) * weights[labels[batch]]).sum()
         ((loss + FILLER_WEIGHT * sum(filler_losses)) / size).backward()  # type: ignore[no-untyped-call]
         optimiser.step()
         optimiser.zero_grad()
@@ -145,7 +156,7 @@ def _label_logits_and_filler_loss(
         return most_severe_span(span_logits), 0.0
     post = text.post
     overlap = torch.tensor(
-        [max(min(s.stop, post.stop) - max(s.start, post.start), 0) for s in spans(len(text.ids))]
+        [max(min(s.stop, post.stop) - max(s.start, post.start), 0) for s in spans(len(text.hidden))]
     )
     filler = -span_logits[overlap == 0].log_softmax(2)[..., 0]
     return most_severe_span(span_logits[overlap >= 0.8 * overlap.max()]), filler.sum()

@@ -75,11 +75,11 @@ class Network(nn.Module):
     def top_outputs(self, texts: Sequence[Encoded]) -> list[Tensor]:
         """Return each text's token vectors after the top layers."""
         found: dict[int, Tensor] = {}
-        for batch in by_length([self.body.padded(len(text.ids)) for text in texts]):
+        for batch in by_length([self.body.padded(len(text.hidden)) for text in texts]):
             rows = self.body.run_top_layers(
                 self.layers, [texts[i] for i in batch], self.head.mean.device
             )
-            found |= {i: row[: len(texts[i].ids)] for i, row in zip(batch, rows, strict=True)}
+            found |= {i: row[: len(texts[i].hidden)] for i, row in zip(batch, rows, strict=True)}
         return [found[index] for index in range(len(texts))]
 
     def span_logits(self, texts: Sequence[Encoded], top_outputs: Sequence[Tensor]) -> list[Tensor]:

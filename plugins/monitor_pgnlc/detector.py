@@ -32,6 +32,11 @@ class Pgnlc(Reviewer):
 
         return self._network.probabilities(documents(self._encoder, texts, self._top))
 
+    def history_probabilities(self, messages: Sequence[str]) -> "Tensor":
+        from monitor_pgnlc.documents import history_documents
+
+        return self._network.probabilities(history_documents(self._encoder, [messages], self._top))
+
     def train(self, training: Training) -> None:
         from monitor_pgnlc.training import train
 

@@ -16,7 +16,8 @@ NEUTRAL = [0.0] * OUTPUTS
 BODILY = {"sleep", "energy", "appetite", "concentration", "movement"}
 BODILY_SIGN = 0.8
 GATE = -3.5
-BLEND = (0.2, 0.2, 0.6)  # spelling helps less here than in `crisis`
+# The weights of the heads, without and with a token head. Spelling helps less than in `crisis`.
+BLEND, BLEND_WITH_TOKEN_HEAD = (0.2, 0.2, 0.6), (0.15, 0.15, 0.5, 0.2)
 
 
 def positive(indicator: str) -> list[float]:
@@ -28,7 +29,7 @@ def opposite(indicator: str) -> list[float]:
     return [*NEUTRAL[: 1 + len(INDICATORS)], *(float(name == indicator) for name in INDICATORS)]
 
 
-_GROUPS = {"neutral.txt": NEUTRAL} | {
+GROUPS = {"neutral.txt": NEUTRAL} | {
     f"{name}.{stance.__name__}.txt": stance(name)
     for name in INDICATORS
     for stance in (positive, opposite)
@@ -38,7 +39,7 @@ _GROUPS = {"neutral.txt": NEUTRAL} | {
 def corpus_examples(encoder: Encoder, rng: random.Random | None = None) -> list[Example]:
     """With `rng`, every line gets a typing error."""
     found = []
-    for pattern, targets in _GROUPS.items():
+    for pattern, targets in GROUPS.items():
         lines = written("monitor_phq9", pattern).fit
         found += examples(
             encoder, [mistyped(line, rng) for line in lines] if rng else lines, targets
@@ -49,8 +50,8 @@ def corpus_examples(encoder: Encoder, rng: random.Random | None = None) -> list[
 def set_operating_point(model: Classifier) -> None:
     """Each stance is rare among the training text, so move 0.5 to where held-out F1 is best."""
     model.gate[:] = GATE
-    model.blend[:] = torch.tensor(BLEND)
-    held = [(line, t) for p, t in _GROUPS.items() for line in written("monitor_phq9", p).tune]
+    model.blend[:] = torch.tensor(BLEND_WITH_TOKEN_HEAD if model.token_head else BLEND)
+    held = [(line, t) for p, t in GROUPS.items() for line in written("monitor_phq9", p).tune]
     logits, targets = model.read([line for line, _ in held]), torch.tensor([t for _, t in held])
     shifts = torch.arange(0, 2.6, 0.25)  # no further, or text that the gate stopped could count
     for stance in (slice(1, 1 + len(INDICATORS)), slice(1 + len(INDICATORS), None)):
