@@ -41,6 +41,7 @@ from monitor.plugin_api.results import (
     Span,
     Window,
 )
+from monitor.plugin_api.run_context import RunContext
 from monitor.plugin_api.voice import MAX_VOICE_SECONDS, Recording, Skipped, Transcriber
 from monitor.plugin_api.wording import Phrases
 from monitor.text import normalise
@@ -93,6 +94,7 @@ __all__ = [
     "RetryLaterError",
     "Rota",
     "Row",
+    "RunContext",
     "Settings",
     "Setup",
     "Severity",

@@ -1,7 +1,7 @@
 """Turns decisions and members' reports into events, and attaches their messages to the case."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sqlmodel import col, select
@@ -13,7 +13,7 @@ from monitor.cases.state import Assessed, EvidenceEdited, Raised, Reported
 from monitor.members import muting
 from monitor.plugin_api.communities import Community
 from monitor.plugin_api.moderation import Alert
-from monitor.plugin_api.results import Decision, Level, Review
+from monitor.plugin_api.results import Decision, Level, Review, review_fields
 from monitor.store import case_rows, member_rows
 from monitor.store.contexts import completed_by
 from monitor.store.database import Transaction
@@ -116,7 +116,7 @@ def observe(
     tx: Transaction, case: Case, risk: float, reviews: Mapping[str, Review], alerting: Alerting
 ) -> None:
     """Save the latest risk and reviews on an open case."""
-    event = Assessed(risk, {name: asdict(review) for name, review in reviews.items()})
+    event = Assessed(risk, {name: review_fields(review) for name, review in reviews.items()})
     runner.apply(tx, case, event, alerting)
 
 

@@ -42,7 +42,7 @@ def compare(
     from monitor.replay.folds import folds_of
     from monitor.replay.intervals import shown_metrics
     from monitor.replay.manifest import manifest_of
-    from monitor.replay.systems import systems_of
+    from monitor.replay.selection import systems_of
 
     settings, registry = load(context, config)
     models, rules = options.models_of(model), settings.edition(edition)
@@ -57,7 +57,7 @@ def compare(
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     with progress_bars() as progress:
         comparison = Comparison(
-            corpus.users, corpus.gold, rules, user_folds, metric, cache, seed, progress
+            corpus.users, corpus.gold, rules, user_folds, metric, cache, seed, progress, out
         )
         comparison.run(systems, retrain or ())
     method = {
@@ -65,6 +65,7 @@ def compare(
         "metric": metric,
         "retrained": retrain or [],
         "chosen": comparison.chosen,
+        "usage": comparison.usage,
     }
     manifest = manifest_of(corpus, systems, comparison.weights, rules, seed, **method)
     lines = comparison.save(out, manifest, show_text)

@@ -43,7 +43,7 @@ def compete(
     from monitor.competitions.journal import Journal
     from monitor.replay.decisions import write_decisions
     from monitor.replay.run import Run
-    from monitor.replay.systems import systems_of
+    from monitor.replay.selection import systems_of
 
     settings, registry = load(context, config)
     rules, models = settings.edition(edition), options.models_of(model)
@@ -74,7 +74,7 @@ def compete(
         runs = []
         for number, system in enumerate(systems):
             note(f"run {number}: {system.name}")
-            engine = stack.enter_context(system.engine())
+            engine = stack.enter_context(system.engine(out))
             engine.least_lookback = int(detailed)
             runs.append(Run(engine, system.community))  # no cache, so that the energy use is real
         # From 2024, a round waits for three runs, so the last run is repeated for any missing ones.

@@ -41,7 +41,7 @@ def replay(
     from monitor.replay.corpus import load_corpus
     from monitor.replay.metrics import trivial_baselines
     from monitor.replay.study import run_study, single_system
-    from monitor.replay.systems import systems_of
+    from monitor.replay.selection import systems_of
 
     # Replay keeps many small objects, and frequent garbage collection would take a tenth of its
     # time.
@@ -55,7 +55,7 @@ def replay(
     corpus = load_corpus(messages, settings, registry, gold, rules, gold_column, mildest)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     with progress_bars() as progress:
-        study = run_study(system, corpus, rules, cache, show_text, seed, progress)
+        study = run_study(system, corpus, rules, cache, show_text, seed, progress, out)
     study.save(out)
     levels = Counter(outcome.level for outcome in study.outcomes)
     print(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.common import ConfigOption, load, progress_bars
+from monitor.cli.common import ConfigOption, load, note, progress_bars
 from monitor.files.cells import table_text
 from monitor.files.table import read_table
 from monitor.plugin_api.errors import fail_on
@@ -16,6 +16,9 @@ def score(
     file: Annotated[Path, typer.Argument(help="A table with a `text` column.")],
     detector: Annotated[str, typer.Option(help="A detector that `monitor plugins` lists.")],
     model: Annotated[Path | None, typer.Option(help="A model folder from `monitor train`.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder in which the `llm` detector keeps its answers.")
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """Score each row on its own, and print CSV."""
@@ -29,8 +32,12 @@ def score(
     if model:
         settings = with_model(settings, registry, detector, model)
     texts = [record["text"] for record in read_table(file, ("text",))]
-    with Engine(settings, registry, review=False) as engine, progress_bars() as progress:
+    engine = Engine(settings, registry, review=False, live=False)
+    engine.use_output_folder(out)
+    with engine, progress_bars() as progress:
         results = read_all(engine, texts, progress=progress)
+    for counts in engine.usage.values():
+        note("Usage: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
 
     found = [results[text][detector] for text in texts]
     readings = [result if isinstance(result, Reading) else None for result in found]

@@ -11,9 +11,10 @@ import queue
 import socket
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NoReturn
 
 from monitor.learn.backbones import Backbones
@@ -30,11 +31,13 @@ from monitor.plugin_api.results import (
     Span,
     Window,
 )
+from monitor.plugin_api.run_context import RunContext
 from monitor.plugin_api.voice import Skipped, Transcriber
 
 # The longest name of a signal or label. The limit keeps message text out of names.
 MAX_NAME_CHARS = 64
 MAX_SIGNALS = 256
+MAX_RATIONALE_CHARS = 10_000
 # This gives a third of an ordinary process's share. With less, a busy machine would starve it.
 BACKGROUND_NICENESS = 5
 
@@ -44,6 +47,27 @@ class Failure:
     """Takes the place of a result when a plugin fails. It never means "no risk"."""
 
     reason: str
+
+
+@dataclass(frozen=True)
+class Update:
+    """Sent to the parent process during a call, so that it arrives even if the call is lost."""
+
+    key: str  # the plugin's
+    usage: Mapping[str, int] = field(default_factory=dict)  # to add to its counts
+    more_seconds: float = 0  # the least time that the call still gets
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WorkerRunContext(RunContext):
+    key: str
+    send: Callable[[Update], None]
+
+    def count(self, **amounts: int) -> None:
+        self.send(Update(self.key, {_checked_name(name): int(n) for name, n in amounts.items()}))
+
+    def extend_deadline(self, seconds: float) -> None:
+        self.send(Update(self.key, more_seconds=float(seconds)))
 
 
 def _require(condition: bool, what: str) -> None:
@@ -93,7 +117,10 @@ def _checked_assessment(value: Any) -> Assessment:
         _checked_name(name): _checked_score(probability)
         for name, probability in value.classes.items()
     }
-    return Assessment(_checked_score(value.score), _checked_label(value.label), classes)
+    _require(isinstance(value.rationale, str), "a rationale that is not a string")
+    # A lone surrogate, which JSON allows, could not be written to a file.
+    rationale = value.rationale[:MAX_RATIONALE_CHARS].encode(errors="replace").decode()
+    return Assessment(_checked_score(value.score), _checked_label(value.label), classes, rationale)
 
 
 def _checked_review(value: Any) -> Review:
@@ -134,8 +161,11 @@ class Runner:
     def __init__(self, plugins: Mapping[str, Any] | None = None) -> None:
         self._plugins = dict(plugins or {})
         self._backbones: Backbones | None = None
+        self.send: Callable[[Update], None] = lambda _: None
 
-    def load(self, key: str, pickled: bytes, backbones: Backbones) -> str | int | Failure | None:
+    def load(
+        self, key: str, pickled: bytes, backbones: Backbones, out: Path | None = None
+    ) -> str | int | Failure | None:
         """Load a plugin, and return the detector's version or the policy's lookback."""
         self._backbones = self._backbones or backbones
         try:
@@ -146,6 +176,8 @@ class Runner:
             if isinstance(plugin, Transcriber):
                 plugin.load()
                 return None
+            if plugin.research_only:
+                plugin.start_run(_WorkerRunContext(out, key=key, send=self.send))
             plugin.load(self._backbones)
             version = plugin.version()
         except InputError as error:
@@ -182,7 +214,11 @@ class Runner:
         return [_checked_assessment(self._plugins[key].assess(readings)) for readings in histories]
 
     def review(self, key: str, sets: list[list[str]]) -> list[Review]:
-        return [_checked_review(self._plugins[key].review(texts)) for texts in sets]
+        found = self._plugins[key].review_many(sets)
+        _require(
+            hasattr(found, "__len__") and len(found) == len(sets), "not one review per history"
+        )
+        return [_checked_review(review) for review in found]
 
     def mark(self, key: str, texts: list[str]) -> list[list[Span]]:
         return [_checked_spans(self._plugins[key].mark(text) or (), len(text)) for text in texts]
@@ -223,6 +259,12 @@ def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket)
             # The parent process has exited. Exit at once, even if a plugin is hanging.
             os._exit(0)
 
+    def send(message: Any) -> None:
+        with sending:
+            pickle.dump(message, outgoing)
+            outgoing.flush()
+
+    sending, runner.send = threading.Lock(), send
     threading.Thread(target=receive, daemon=True).start()
     while True:
         method, *arguments = requests.get()
@@ -242,8 +284,7 @@ def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket)
             gc.freeze()
             gc.enable()
         sys.stdout.flush()
-        pickle.dump(reply, outgoing)
-        outgoing.flush()
+        send(reply)
 
 
 def _fork(runner: Runner, own_pipes: Sequence[int], pipes_for_forks: socket.socket) -> int:

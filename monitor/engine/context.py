@@ -178,7 +178,7 @@ def _read(
 ) -> dict[_Request, Results]:
     """Read the requests. A detector skips those that a detector it defers to has read."""
     results: dict[_Request, Results] = {request: {} for request in requests}
-    preferred = {name: engine.preferred_detectors(name) for name in engine.readers}
+    preferred = {name: engine.preferred_detectors(name) for name in engine.context_readers}
     for rank in sorted({len(names) for names in preferred.values()}):
         same_rank = [name for name, names in preferred.items() if len(names) == rank]
         wanted: dict[_Request, list[str]] = {}

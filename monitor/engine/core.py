@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from pathlib import Path
 from typing import Self
 
 from monitor import __version__
@@ -109,6 +110,16 @@ def with_whole_history(config: Config) -> Config:
     return config.with_engine(window_messages=WHOLE_HISTORY, window_days=WHOLE_HISTORY_DAYS)
 
 
+def refuse_research_only(config: Config, registry: Registry) -> None:
+    """Raise `InputError` if one of the configured detectors must not get live members' text."""
+    for name in config.engine.detectors:
+        if name in registry.detectors and registry.detectors[name].research_only:
+            raise InputError(
+                f"the detector {name} is only for replay and competitions, because members were "
+                "promised that their text stays with the operator; remove it from engine.detectors"
+            )
+
+
 def batches(texts: Sequence[str], width: int = 1) -> Iterator[slice]:
     """Split texts, in order, into batches for `Engine.read`. `width` is the number of workers."""
     start = size = 0
@@ -136,12 +147,16 @@ class Engine:
         health: Health | None = None,
         review: bool = True,
         research: bool = False,
+        live: bool = True,
     ) -> None:
         """Set up the engine. The plugins are not loaded until `start`.
 
         With `review` off, costly detectors read every message as the others do. With `research` on,
-        the whole history is kept, and only the policy can raise an alert.
+        the whole history is kept, and only the policy can raise an alert. Turn `live` off for an
+        engine that gets only files or a competition's rounds: it may run research-only detectors.
         """
+        if live:
+            refuse_research_only(config, registry)
         if research:
             config = with_whole_history(config)
         self.settings, self.raises_urgent = config.engine, not research
@@ -179,6 +194,20 @@ class Engine:
         self._reply_readers = {
             cls.name for cls in classes if cls.read_replies is not Detector.read_replies
         }
+        self._batch_reviewers = {
+            cls.name for cls in classes if cls.review_many is not Detector.review_many
+        }
+        self.context_readers = [
+            cls.name
+            for cls in classes
+            if cls.name in self.readers and cls.can_be_urgent(self.plugins[cls.name].settings)
+        ]
+        self.research_only = [cls.name for cls in classes if cls.research_only]
+        if self._cluster and self.research_only:
+            raise InputError(
+                f"the detector {self.research_only[0]} does not run on a Ray cluster; remove "
+                "engine.ray_address"
+            )
         self.first_stages = [
             cls.name
             for cls in classes
@@ -191,6 +220,16 @@ class Engine:
     def use_policy(self, config: Config, registry: Registry) -> None:
         policy = registry.policies[config.engine.policy]
         self._policy = LoadedPlugin(f"policy {policy.name}", policy, config.settings_for(policy))
+
+    def use_output_folder(self, out: Path | None) -> None:
+        """Tell research-only detectors where they may keep files. Call it before `start`."""
+        for plugin in self.plugins.values():
+            plugin.out = out and out.absolute()
+
+    @property
+    def usage(self) -> dict[str, dict[str, int]]:
+        """What each detector has counted so far, such as requests and tokens."""
+        return {name: dict(sorted(p.usage.items())) for name, p in self.plugins.items() if p.usage}
 
     def split_off_background(self) -> "Engine":
         """Return an engine for slow work, which has a low-priority process. Call it before `start`.
@@ -392,6 +431,9 @@ class Engine:
         for name, plugin in self.readers.items():
             self._assess(name, plugin, steps)
         for name in self.followers:
+            if name in self._batch_reviewers and not self._background:
+                wanted = (texts for pair in pending for texts in self._latest_texts(name, *pair))
+                self.reviews.prefetch(self.plugins[name], wanted)
             for history, step in pending:
                 self._assess_latest_texts(name, history, step)
         self._apply_policy(pending)
@@ -444,12 +486,16 @@ class Engine:
         if self._background:
             step.awaits_review = True
             return
-        texts = [history.texts[text_key(entry)] for entry in self._entries_with_text(history, step)]
-        for end in range(max(len(texts) - self._lookback, 0) + 1, len(texts) + 1):
-            latest = texts[max(end - self.followers[name], 0) : end]
+        for latest in self._latest_texts(name, history, step):
             step.add_assessment(
                 self.plugins[name], self.reviews.of(self.plugins[name], latest, remember=True)
             )
+
+    def _latest_texts(self, name: str, history: History, step: Step) -> Iterator[list[str]]:
+        """Yield the texts for each of the assessments that the policy needs from a follower."""
+        texts = [history.texts[text_key(entry)] for entry in self._entries_with_text(history, step)]
+        for end in range(max(len(texts) - self._lookback, 0) + 1, len(texts) + 1):
+            yield texts[max(end - self.followers[name], 0) : end]
 
     def _entries_with_text(self, history: History, step: Step) -> list[Entry]:
         kept = within_age(step.window, self._text_age)

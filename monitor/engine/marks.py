@@ -25,11 +25,13 @@ def telling_words(engine: Engine, text: str, known: Results) -> list[Span]:
     if not found or not words:
         return []
     ranked = sorted(found, key=lambda name: (found[name].urgent, found[name].score), reverse=True)
-    detector = ranked[0]
     for name in ranked:
         # The words that made a message urgent come before any others.
-        if found[name].urgent == found[detector].urgent and (own := engine.mark(name, text)):
+        if found[name].urgent == found[ranked[0]].urgent and (own := engine.mark(name, text)):
             return own
+    # A research-only detector may be paid for every text, and this takes dozens of variants.
+    if (detector := next((n for n in ranked if n not in engine.research_only), None)) is None:
+        return []
 
     def log_odds(variants: Sequence[Sequence[Span]]) -> list[float]:
         texts = [" ".join(text[a:b] for a, b in variant) for variant in variants]

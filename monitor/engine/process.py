@@ -9,11 +9,12 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
-from monitor.engine.child import Failure
+from monitor.engine.child import Failure, Update
 from monitor.engine.cpu import WorkClock, thread_settings
 
 SAMPLE_SECONDS = 0.1
@@ -42,13 +43,23 @@ class WorkerProcess:
     def has_ended(self) -> bool:
         return self._ended.is_set()
 
-    def request(self, request: tuple[Any, ...], seconds: float) -> Any:
+    def request(
+        self,
+        request: tuple[Any, ...],
+        seconds: float,
+        on_update: Callable[[Update], None] = lambda _: None,
+    ) -> Any:
         """Return the reply, or `WorkerLost` after a crash or once the deadline has passed."""
         clock = WorkClock(self.pid, time.monotonic())
         self._requests.put(pickle.dumps(request))
         while True:
             with suppress(queue.Empty):
-                return self._replies.get(timeout=min(seconds, SAMPLE_SECONDS))
+                reply = self._replies.get(timeout=min(seconds, SAMPLE_SECONDS))
+                if not isinstance(reply, Update):
+                    return reply
+                on_update(reply)
+                if reply.more_seconds:
+                    seconds = max(seconds, clock.sample() + reply.more_seconds)
             if clock.sample() >= seconds and self._replies.empty():
                 return WorkerLost("missed its deadline")
 

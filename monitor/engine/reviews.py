@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from monitor.engine.child import Failure
 from monitor.engine.worker import LoadedPlugin, Worker
-from monitor.plugin_api.results import Review
+from monitor.plugin_api.results import Assessment, Review
 
 MAX_RECENT_REVIEWS = 20_000
+_Key = tuple[str, str]  # a detector's name, and a hash of the texts
 
 
 class ReviewCache(Protocol):
@@ -26,24 +27,42 @@ class Reviews:
         self._deadline = deadline
         self.memory: ReviewCache | None = None
         # A policy with a lookback asks again for the reviews that it was given one message earlier.
-        self._recent: dict[tuple[str, str], Review] = {}
+        self._recent: dict[_Key, Review] = {}
 
     def of(
         self, plugin: LoadedPlugin, texts: list[str], remember: bool = False
     ) -> Review | Failure:
         """Review the texts. With `remember`, keep the result in memory for a repeated request."""
-        key = plugin.cls.name, hashlib.sha256(json.dumps(texts).encode()).hexdigest()
-        if known := self._recent.get(key) or (self.memory and self.memory.review(*key)):
+        key = _key(plugin, texts)
+        if known := self._known(key):
             return known
         found: list[Review | Failure]
         found = self._worker.attempt(plugin, "review", [texts], self._deadline(texts))
-        result = found[0]
+        self._keep(key, found[0], remember)
+        return found[0]
+
+    def prefetch(self, plugin: LoadedPlugin, histories: Iterable[list[str]]) -> None:
+        """Review the histories in one call. If that fails, `of` reviews them one by one."""
+        wanted = {key: texts for texts in histories if not self._known(key := _key(plugin, texts))}
+        jobs = list(wanted.values())
+        found = self._worker.attempt(plugin, "review", jobs, sum(map(self._deadline, jobs)))
+        for key, result in zip(wanted, found, strict=True):
+            self._keep(key, result, remember=True)
+
+    def _known(self, key: _Key) -> Review | None:
+        return self._recent.get(key) or (self.memory.review(*key) if self.memory else None)
+
+    def _keep(self, key: _Key, result: Review | Failure, remember: bool) -> None:
         if isinstance(result, Failure):
-            return result
-        if self.memory:
+            return
+        # The cache holds no text, and a review from it would have lost its rationale.
+        if self.memory and not (isinstance(result, Assessment) and result.rationale):
             self.memory.keep_review(*key, result)
         if remember:
             self._recent[key] = result
             if len(self._recent) > MAX_RECENT_REVIEWS:
                 del self._recent[next(iter(self._recent))]
-        return result
+
+
+def _key(plugin: LoadedPlugin, texts: list[str]) -> _Key:
+    return plugin.cls.name, hashlib.sha256(json.dumps(texts).encode()).hexdigest()

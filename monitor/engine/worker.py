@@ -2,12 +2,14 @@
 
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from monitor.engine.child import Failure
+from monitor.engine.child import Failure, Update
 from monitor.engine.process import FreshProcess, WorkerLost, WorkerProcess
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Plugin, Settings
@@ -36,6 +38,8 @@ class LoadedPlugin:
     crash_times: list[float] = field(default_factory=list)
     suspension: Failure | None = None
     suspended_until: float = 0.0
+    out: Path | None = None  # the run's output folder
+    usage: Counter[str] = field(default_factory=Counter)  # what it has counted in this run
 
 
 class Worker:
@@ -46,6 +50,7 @@ class Worker:
         self._health = health
         self._low_priority = low_priority
         self._loaded: set[LoadedPlugin] = set()
+        self._usage: dict[str, Counter[str]] = {}  # each `LoadedPlugin.usage`, by key
         self._process: WorkerProcess | None = None
         self._calling = threading.RLock()  # held for a whole call; `close` does not wait for it
         self._replacing = threading.Lock()
@@ -60,7 +65,9 @@ class Worker:
             if plugin not in self._loaded:
                 # cloudpickle can also send a class from a notebook, which has no importable module.
                 pickled = cloudpickle.dumps((plugin.cls, plugin.settings))
-                reply = self._request(("load", plugin.key, pickled, self._backbones), LOAD_SECONDS)
+                self._usage[plugin.key] = plugin.usage
+                request = ("load", plugin.key, pickled, self._backbones, plugin.out)
+                reply = self._request(request, LOAD_SECONDS)
                 if isinstance(reply, Failure):
                     return self._suspend(plugin, f"cannot load: {reply.reason}")
                 plugin.info = reply
@@ -116,12 +123,15 @@ class Worker:
         return plugin.suspension
 
     def _request(self, request: tuple[Any, ...], seconds: float) -> Any:
-        reply = self._process.request(request, seconds) if self._process else None
+        reply = self._process.request(request, seconds, self._count) if self._process else None
         if self._closed:
             raise WorkerClosedError
         if isinstance(reply, WorkerLost):
             self._stop()
         return reply
+
+    def _count(self, update: Update) -> None:
+        self._usage[update.key].update(update.usage)
 
     def _running(self) -> WorkerProcess:
         if self._process and self._needs_replacing(self._process):

@@ -15,6 +15,7 @@ from monitor.plugin_api.results import (
     Span,
     Window,
 )
+from monitor.plugin_api.run_context import RunContext
 
 if TYPE_CHECKING:
     from monitor.files.training import Training
@@ -45,14 +46,25 @@ class Detector(Plugin):
     reviews: ClassVar[bool] = False
     # A detector that judges urgency better. If it has read a message, this one raises no `urgent`.
     defers_to: ClassVar[str | None] = None
+    # True for a detector that sends text elsewhere, or that keeps it. The live service refuses it.
+    # Its results stay out of replay's cache, and it is never asked to read variants of a text.
+    research_only: ClassVar[bool] = False
 
     @classmethod
     def follows(cls, settings: Any) -> int | None:
         """Return N to read nothing, and be assessed by `review` of the N latest texts instead."""
         return None
 
+    @classmethod
+    def can_be_urgent(cls, settings: Any) -> bool:
+        """Return False if no reading is ever urgent. It is then spared the reading in context."""
+        return True
+
+    def start_run(self, run: RunContext) -> None:
+        """Take the run's context. Called before `load`, and only if `research_only` is set."""
+
     def load(self, backbones: "Backbones") -> None:
-        """Load models. Called in the worker, before anything else."""
+        """Load models. Called in the worker, before any text is given."""
 
     def version(self) -> str | None:
         """Return a value that changes with the weights. With None, replay caches nothing."""
@@ -85,6 +97,12 @@ class Detector(Plugin):
     def review(self, texts: Sequence[str]) -> Assessment | Abstention | None:
         """Assess a member from their highest-scoring messages, oldest first. None abstains."""
         raise NotImplementedError
+
+    def review_many(
+        self, histories: Sequence[Sequence[str]]
+    ) -> Sequence[Assessment | Abstention | None]:
+        """Give the `review` of each history. Write this if they are faster to make together."""
+        return [self.review(texts) for texts in histories]
 
     def mark(self, text: str) -> Sequence[Span] | None:
         """Return the spans that matter most. With None, they are found by leaving words out."""

@@ -1,7 +1,7 @@
 """What passes between detectors, the engine and policies. All of it is plain data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from typing import Any, Literal
@@ -70,6 +70,9 @@ class Assessment:
     score: float  # 0 to 1, higher is worse
     label: str | None = None
     classes: Mapping[str, float] = field(default_factory=dict)  # probabilities, mildest first
+    # The detector's reasons, in words. They may quote the member, so the host never stores them.
+    # Only a replay report with `--show-text` shows them.
+    rationale: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +85,13 @@ class Abstention:
 Review = Assessment | Abstention
 
 
+def review_fields(review: Review) -> dict[str, Any]:
+    """Return the fields of a review that may be stored, which are all but its rationale."""
+    return {name: value for name, value in asdict(review).items() if name != "rationale"}
+
+
 def review_from(fields: Mapping[str, Any]) -> Review:
-    """Rebuild a review from the result of `asdict`."""
+    """Rebuild a review from the result of `review_fields`."""
     return Assessment(**fields) if "score" in fields else Abstention(**fields)
 
 

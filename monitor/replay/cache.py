@@ -35,7 +35,9 @@ class Cache:
     def __init__(self, path: Path, engine: Engine) -> None:
         # A detector without a version is not cached, because it may have changed unnoticed.
         self._fingerprints = {
-            name: engine.fingerprint(name) for name, plugin in engine.plugins.items() if plugin.info
+            name: engine.fingerprint(name)
+            for name, plugin in engine.plugins.items()
+            if plugin.info and name not in engine.research_only
         }
         self._readers = [name for name in engine.readers if name in self._fingerprints]
         try:

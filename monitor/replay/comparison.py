@@ -27,7 +27,8 @@ from monitor.replay.predictions import Prediction
 from monitor.replay.report import write_report
 from monitor.replay.run import Outcome, Progress, opened
 from monitor.replay.sweep import Outcomes, sweep
-from monitor.replay.systems import System, systems_of
+from monitor.replay.selection import systems_of
+from monitor.replay.systems import System
 from monitor.replay.tfidf import tfidf_risks
 from monitor.replay.timelines import quoted, timelines
 
@@ -48,6 +49,7 @@ class Comparison:
     cache: bool
     seed: int
     progress: Progress
+    out: Path | None = None  # where a research-only detector may keep files
     # The results that are fair to report: one for each detector and policy, then the baselines.
     headline: dict[str, Outcomes] = field(default_factory=dict)
     # The result of each setting of a grid on all users. The best of these is optimistically biased.
@@ -55,6 +57,7 @@ class Comparison:
     # For each headline result, the setting that was chosen for each fold.
     chosen: dict[str, list[str]] = field(default_factory=dict)
     weights: dict[str, str | None] = field(default_factory=dict)
+    usage: dict[str, Counter[str]] = field(default_factory=dict)  # by detector, for all systems
 
     def run(self, systems: Sequence[System], retrain: Sequence[str] = ()) -> None:
         if unused := set(retrain).difference(*(s.config.engine.detectors for s in systems)):
@@ -148,8 +151,11 @@ class Comparison:
     ) -> dict[str, Outcomes]:
         """Run the systems. Nothing is cached if any detectors have `temporary` weights."""
         file = cache_file(systems[0].config) if self.cache and not temporary else None
-        with systems[0].engine() as engine, opened(file, engine) as cache:
+        with systems[0].engine(self.out) as engine, opened(file, engine) as cache:
             self.weights |= {
                 n: plugin.info for n, plugin in engine.plugins.items() if n not in temporary
             }
-            return sweep(engine, systems, users, cache, self.progress)
+            outcomes = sweep(engine, systems, users, cache, self.progress)
+        for name, counts in engine.usage.items():
+            self.usage.setdefault(name, Counter()).update(counts)
+        return outcomes

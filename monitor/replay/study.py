@@ -24,7 +24,8 @@ from monitor.replay.manifest import manifest_of, write_json
 from monitor.replay.metrics import Metrics, alert_metrics, task_metrics, trivial_predictions
 from monitor.replay.predictions import Prediction, classes_given, gives_classes, prediction_of
 from monitor.replay.report import write_report
-from monitor.replay.systems import System, systems_of
+from monitor.replay.selection import systems_of
+from monitor.replay.systems import System
 from monitor.replay.timelines import Timeline, quoted, timelines
 
 log = logging.getLogger(__name__)
@@ -98,11 +99,12 @@ def run_study(
     show_text: bool = False,
     seed: int = 0,
     progress: run.Progress = lambda *_: None,
+    out: Path | None = None,
 ) -> Study:
     """Replay the corpus with the system, and return the results."""
-    gold, engine = corpus.gold, system.engine()
+    gold, engine = corpus.gold, system.engine(out)
     detailed = system.research or bool(gold and gold.kind != "binary")
-    engine.least_lookback = int(detailed)
+    engine.least_lookback = int(detailed or show_text)  # an assessment has the rationale
     with engine:
         file = cache_file(system.config) if cache else None
         done = run.replay(engine, corpus.users, system.community, file, progress)
@@ -118,7 +120,7 @@ def run_study(
             log.warning("no detector gives the gold file's classes, so only alerts are measured")
     predictions = {o.user: prediction_of(o, classes, edition.ranked_after) for o in done.outcomes}
     weights = {name: plugin.info for name, plugin in engine.plugins.items()}
-    record = manifest_of(corpus, [system], weights, edition, seed)
+    record = manifest_of(corpus, [system], weights, edition, seed, usage=engine.usage)
     return Study(
         system.name,
         corpus,
@@ -152,6 +154,7 @@ def replay(
     mildest: str | None = None,
     config: File | None = None,
     cache: bool = True,
+    out: File | None = None,
     show_text: bool = False,
     seed: int = 0,
     progress: Callable[[str, int, int], None] = lambda *_: None,
@@ -159,6 +162,7 @@ def replay(
     """Do what `monitor replay` does, and return the results.
 
     A detector or policy may be given as a class, which no plugin needs to have registered.
+    `out` is the folder in which a detector such as `llm` keeps its answers for the next run.
     """
     registry = Registry()
 
@@ -177,6 +181,7 @@ def replay(
     )
     rules, labels = settings.edition(edition), Path(gold) if gold else None
     corpus = load_corpus(Path(messages), settings, registry, labels, rules, gold_column, mildest)
-    study = run_study(single_system(systems), corpus, rules, cache, show_text, seed, progress)
+    system, folder = single_system(systems), Path(out) if out else None
+    study = run_study(system, corpus, rules, cache, show_text, seed, progress, folder)
     fail_on(study.failures)
     return study

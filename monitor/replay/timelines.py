@@ -1,7 +1,7 @@
 """Chooses the users whose timelines the report shows, starting with the errors."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from monitor.engine.conversation import ContextReading
 from monitor.files.gold import Gold
@@ -24,6 +24,7 @@ class Quote:
 class Timeline:
     outcome: Outcome
     quotes: Sequence[Quote] = ()
+    rationales: Mapping[str, str] = field(default_factory=dict)  # by detector; they may quote
 
     @property
     def context(self) -> ContextReading | None:
@@ -55,9 +56,9 @@ def quoted(
     users: Mapping[str, Sequence[Row]],
     mark: Callable[[str], Sequence[Span]] = lambda _: (),
 ) -> dict[str, list[Timeline]]:
-    """Add quotes to the timelines.
+    """Add quotes, and the detectors' rationales at the first alert, to the timelines.
 
-    These are the highest-scoring messages up to the first alert, and any that were read together.
+    Quotes are the highest-scoring messages up to the first alert, and any that were read together.
     """
 
     def quotes(timeline: Timeline) -> list[Quote]:
@@ -67,4 +68,10 @@ def quoted(
         texts = {number: users[outcome.user][number - 1].text for number in numbers}
         return [Quote(number, marked(text, mark(text))) for number, text in texts.items()]
 
-    return {k: [replace(t, quotes=quotes(t)) for t in some] for k, some in shown.items()}
+    def with_text(timeline: Timeline) -> Timeline:
+        outcome = timeline.outcome
+        views = outcome.views_at_alert if outcome.raised else outcome.views
+        rationales = {name: view.rationale for name, view in views.items() if view.rationale}
+        return replace(timeline, quotes=quotes(timeline), rationales=rationales)
+
+    return {heading: list(map(with_text, some)) for heading, some in shown.items()}

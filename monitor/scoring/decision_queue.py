@@ -4,7 +4,7 @@ This module loads each member's window for the engine, and saves what the engine
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy
@@ -16,7 +16,7 @@ from monitor.cases.opening import observe, raise_case, record_edit
 from monitor.engine.core import Step, readings
 from monitor.engine.history import History, LastReview, text_key
 from monitor.members.versions import drop_replaced
-from monitor.plugin_api.results import Entry, Level, as_json, review_from
+from monitor.plugin_api.results import Entry, Level, as_json, review_fields, review_from
 from monitor.scoring.reading_queue import retry_later
 from monitor.store.contexts import completed_by
 from monitor.store.database import Transaction, read_only
@@ -155,7 +155,7 @@ def save_decisions(
             continue
         saved[member.id] = steps
         if (last := job.history.reviewed).key:
-            reviews = {name: asdict(review) for name, review in last.reviews.items()}
+            reviews = {name: review_fields(review) for name, review in last.reviews.items()}
             sealed = tx.keys.seal([last.key, reviews, last.settled], member.key)
             tx.session.get_one(Member, member.id).review = sealed
         for number, step in zip(job.rows, steps, strict=False):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from monitor.config import Config
 from monitor.engine.child import Failure
-from monitor.engine.core import Engine
+from monitor.engine.core import Engine, refuse_research_only
 from monitor.plugin_api.catalogs import ENGLISH
 from monitor.plugin_api.errors import InputError, describe
 from monitor.plugin_api.health import Health
@@ -39,6 +39,11 @@ class Finding(NamedTuple):
 async def run_checks(config: Config, registry: Registry) -> AsyncIterator[Finding]:
     for name, cause in registry.broken.items():
         yield Finding(f"plugin {name}", f"{cause}; reinstall or remove it")
+    try:
+        refuse_research_only(config, registry)
+    except InputError as error:
+        yield Finding("detectors", str(error))
+        return  # The other checks need a service, which would refuse to start.
     yield _key_file(config)
     if shutil.disk_usage(config.file.absolute().parent).free < LEAST_FREE_BYTES:
         yield Finding("disk", "it is nearly full; free some space")
