@@ -40,8 +40,8 @@ def replay(
     """Run past messages through the service's engine, and measure its decisions."""
     from monitor.replay.corpus import load_corpus
     from monitor.replay.metrics import trivial_baselines
-    from monitor.replay.study import run_study, single_system
     from monitor.replay.selection import systems_of
+    from monitor.replay.study import run_study, single_system
 
     # Replay keeps many small objects, and frequent garbage collection would take a tenth of its
     # time.

@@ -26,8 +26,8 @@ from monitor.replay.metrics import trivial_predictions
 from monitor.replay.predictions import Prediction
 from monitor.replay.report import write_report
 from monitor.replay.run import Outcome, Progress, opened
-from monitor.replay.sweep import Outcomes, sweep
 from monitor.replay.selection import systems_of
+from monitor.replay.sweep import Outcomes, sweep
 from monitor.replay.systems import System
 from monitor.replay.tfidf import tfidf_risks
 from monitor.replay.timelines import quoted, timelines

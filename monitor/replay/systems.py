@@ -47,8 +47,11 @@ class System:
     def name(self) -> str:
         return f"{self.family} {self.chosen}".strip()
 
-    def engine(self) -> Engine:
-        return Engine(self.config, self.registry, research=self.research)
+    def engine(self, out: Path | None = None) -> Engine:
+        """Return its engine. A research-only detector may keep files in the folder `out`."""
+        engine = Engine(self.config, self.registry, research=self.research, live=False)
+        engine.use_output_folder(out)
+        return engine
 
     def settings(self) -> dict[str, Any]:
         """Return every setting that affects its decisions, and none that only the service uses."""

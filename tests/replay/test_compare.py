@@ -10,8 +10,8 @@ from monitor.replay.folds import choices, folds_of
 from monitor.replay.intervals import lines_of
 from monitor.replay.predictions import Prediction
 from monitor.replay.run import replay
+from monitor.replay.selection import systems_of
 from monitor.replay.sweep import sweep
-from monitor.replay.systems import systems_of
 from tests.support import toys
 from tests.support.corpus import write_corpus
 from tests.support.harness import parse_csv, write_csv
