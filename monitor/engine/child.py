@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
+from monitor.engine.tracebacks import traceback_of
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Detector, Policy
 from monitor.plugin_api.errors import InputError, describe
@@ -47,6 +48,8 @@ class Failure:
     """Takes the place of a result when a plugin fails. It never means "no risk"."""
 
     reason: str
+    # It may quote a member, so `Worker` removes it from every reply.
+    traceback: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -184,7 +187,7 @@ class Runner:
             return Failure(str(error))
         except Exception as error:
             # The plugin has not seen any message yet, so its error text is safe to show.
-            return Failure(f"{type(error).__name__}: {error}")
+            return Failure(f"{type(error).__name__}: {error}", traceback_of(error))
         return None if version is None else str(version)
 
     def read(self, key: str, texts: list[str]) -> list[Reading | None]:
@@ -279,7 +282,7 @@ def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket)
             else:
                 reply = getattr(runner, method)(*arguments)
         except (Exception, SystemExit) as error:
-            reply = Failure(describe(error))
+            reply = Failure(describe(error), traceback_of(error))
         if method == "load":
             gc.freeze()
             gc.enable()

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from monitor.engine.child import Failure, Update
 from monitor.engine.process import FreshProcess, WorkerLost, WorkerProcess
+from monitor.engine.tracebacks import keep_traceback, pickled_with_source
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Plugin, Settings
 from monitor.plugin_api.health import Health
@@ -63,8 +62,7 @@ class Worker:
         with self._calling:
             self._running()
             if plugin not in self._loaded:
-                # cloudpickle can also send a class from a notebook, which has no importable module.
-                pickled = cloudpickle.dumps((plugin.cls, plugin.settings))
+                pickled = pickled_with_source((plugin.cls, plugin.settings))
                 self._usage[plugin.key] = plugin.usage
                 request = ("load", plugin.key, pickled, self._backbones, plugin.out)
                 reply = self._request(request, LOAD_SECONDS)
@@ -128,6 +126,9 @@ class Worker:
             raise WorkerClosedError
         if isinstance(reply, WorkerLost):
             self._stop()
+        elif isinstance(reply, Failure):
+            keep_traceback(reply.reason, reply.traceback)
+            return Failure(reply.reason)
         return reply
 
     def _count(self, update: Update) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from monitor.config import Config
 from monitor.config.editions import Edition
+from monitor.engine.tracebacks import note_traceback
 from monitor.files.cells import class_key
 from monitor.files.gold import Gold, gold_of, gold_records
 from monitor.files.plain import check_same_users, read_histories
@@ -50,6 +51,7 @@ def load_messages(path: Path, config: Config, registry: Registry) -> Corpus:
                 continue
             users = histories(map(checked_row, reader.read(path)))
         except Exception as error:
+            note_traceback(error)
             named = str(path) in describe(error)
             raise InputError(
                 f"{path}: reader {cls.name}: " * (not named) + describe(error)
