@@ -1,5 +1,6 @@
-"""Writes and reads decisions.csv and rankings.csv, and writes reasons.csv."""
+"""Writes and reads decisions.csv and rankings.csv, and writes reasons.csv and scores.csv."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,9 @@ from monitor.files.cells import (
     class_key,
     from_text,
     share,
+    table_text,
     whole_number,
+    write_private,
     write_table,
 )
 from monitor.files.gold import Gold
@@ -19,7 +22,7 @@ from monitor.files.table import Record, read_table
 from monitor.replay.predictions import Prediction
 from monitor.replay.run import Outcome
 
-DECISIONS, RANKINGS = "decisions.csv", "rankings.csv"
+DECISIONS, RANKINGS, REASONS, SCORES = "decisions.csv", "rankings.csv", "reasons.csv", "scores.csv"
 
 
 def decision_rows(
@@ -47,13 +50,34 @@ def decision_rows(
     return rows
 
 
+def score_tables(outcomes: Sequence[Outcome]) -> tuple[list[str], Iterator[list[list[object]]]]:
+    """Return the header of scores.csv, and each user's rows. A missing score is None."""
+    readers = sorted({name for outcome in outcomes for name in outcome.readings})
+    assessors = sorted({name for outcome in outcomes for name in outcome.assessments})
+
+    def rows(outcome: Outcome) -> list[list[object]]:
+        columns = [outcome.readings.get(name, ()) for name in readers]
+        columns += [outcome.assessments.get(name, ()) for name in assessors]
+        first_alert = min(outcome.raised, default=math.inf)
+        messages = zip(outcome.times, outcome.risks, outcome.scores, strict=True)
+        return [
+            [outcome.user, at + 1, time, int(at + 1 >= first_alert), risk, score]
+            + [c[at] if at < len(c) and not math.isnan(c[at]) else None for c in columns]
+            for at, (time, risk, score) in enumerate(messages)
+        ]
+
+    header = ["user", "message", "time", "alert", "risk", "score"]
+    header += [f"{name}_reading" for name in readers] + [f"{n}_assessment" for n in assessors]
+    return header, map(rows, outcomes)
+
+
 def write_decisions(
     folder: Path, outcomes: Sequence[Outcome], predictions: Mapping[str, Prediction], detailed: bool
 ) -> None:
     rows = decision_rows(outcomes, predictions, detailed)
     write_table(folder / DECISIONS, list(rows[0]), (list(row.values()) for row in rows))
     write_table(
-        folder / "reasons.csv",
+        folder / REASONS,
         ("user", "level", "at_message", "messages", "indicators"),
         (
             (o.user, str(d.level), at, " ".join(map(str, d.messages)), " ".join(d.indicators))
@@ -61,6 +85,10 @@ def write_decisions(
             for at, d in o.raised.items()
         ),
     )
+    # One user at a time, because millions of rows take much less memory as text than as lists.
+    header, users = score_tables(outcomes)
+    parts = (table_text(first, others) for first, *others in users)
+    write_private(folder / SCORES, table_text(header, ()) + "".join(parts))
     # Remove an earlier run's file, which could be mistaken for this run's.
     (folder / RANKINGS).unlink(missing_ok=True)
     if after := predictions[outcomes[0].user].ranks:

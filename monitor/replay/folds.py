@@ -1,7 +1,6 @@
 """Cross-validation by user, so that nothing is tested on a user that it was fitted or tuned on."""
 
 import csv
-import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from sklearn.model_selection import StratifiedKFold
 
 from monitor.config.editions import Edition
 from monitor.files.gold import Gold
@@ -25,14 +25,13 @@ Folds = Sequence[set[str]]
 
 def folds_of(at_risk: Mapping[str, bool], count: int, seed: int) -> Folds:
     """Split the users into stratified folds. There are fewer than `count` if a label is rare."""
-    users = sorted(
-        random.Random(seed).sample(sorted(at_risk), len(at_risk)), key=at_risk.__getitem__
-    )
-    fewest = min(sum(at_risk.values()), len(users) - sum(at_risk.values()))
+    users = sorted(at_risk)
+    labels = [at_risk[user] for user in users]
+    fewest = min(labels.count(True), labels.count(False))
     if fewest < 2:
         raise InputError("a comparison needs at least two users at risk, and two others")
-    count = min(count, fewest)
-    return [set(users[start::count]) for start in range(count)]
+    splitter = StratifiedKFold(min(count, fewest), shuffle=True, random_state=seed)
+    return [{users[index] for index in held_out} for _, held_out in splitter.split(users, labels)]
 
 
 def choices(

@@ -1,11 +1,11 @@
 """A system's final prediction for each user, which is all that the metrics need."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 
 from monitor.files.cells import class_key
 from monitor.plugin_api.results import Assessment
+from monitor.replay.ensemble import Weights, weighted_mean
 from monitor.replay.run import Outcome
 
 
@@ -25,19 +25,30 @@ def classes_given(outcomes: Iterable[Outcome]) -> list[str]:
     return next((list(view.classes) for view in views if view.classes), [])
 
 
-def _shares(views: Collection[Assessment], classes: Sequence[str]) -> dict[str, float]:
+def _estimate(views: Mapping[str, Assessment], weights: Weights) -> float:
+    return weighted_mean({detector: view.score for detector, view in views.items()}, weights)
+
+
+def _shares(
+    views: Mapping[str, Assessment], weights: Weights, classes: Sequence[str]
+) -> dict[str, float]:
     """Average the probabilities of the detectors that have these classes, in any spelling."""
     if len(classes) == 2 and views:
-        risk = fmean(view.score for view in views)
+        risk = _estimate(views, weights)
         return {classes[0]: 1 - risk, classes[1]: risk}
-    keyed = [{class_key(name): p for name, p in view.classes.items()} for view in views]
-    matching = [some for some in keyed if some and some.keys() == set(map(class_key, classes))]
-    return {name: fmean(s[class_key(name)] for s in matching) for name in classes if matching}
+    keyed = {d: {class_key(name): p for name, p in v.classes.items()} for d, v in views.items()}
+    keys = set(map(class_key, classes))
+    matching = {d: s for d, s in keyed.items() if s and s.keys() == keys and weights.get(d, 1)}
+    return {
+        name: weighted_mean({d: some[class_key(name)] for d, some in matching.items()}, weights)
+        for name in classes
+        if matching
+    }
 
 
 def gives_classes(outcomes: Iterable[Outcome], classes: Sequence[str]) -> bool:
     """Return whether any detector gives probabilities for these classes."""
-    return any(_shares(outcome.views.values(), classes) for outcome in outcomes)
+    return any(_shares(outcome.views, outcome.weights, classes) for outcome in outcomes)
 
 
 def prediction_of(
@@ -48,13 +59,14 @@ def prediction_of(
     `classes` starts with the mildest class, which a user gets if no detector has assessed them.
     `after` lists the message counts at which the score is recorded for rankings.
     """
-    alert, views = bool(outcome.level), outcome.views.values()
+    alert, views, weights = bool(outcome.level), outcome.views, outcome.weights
     label, shares = None, {}
     if classes:
         default = {name: float(name == classes[0]) for name in classes}
-        at_alert = _shares(outcome.views_at_alert.values(), classes) or default
+        at_alert = _shares(outcome.views_at_alert, weights, classes) or default
         label = max(classes[1:], key=at_alert.__getitem__) if alert else classes[0]
-        shares = {name: round(p, 6) for name, p in (_shares(views, classes) or default).items()}
-    estimate = round(fmean(view.score for view in views), 6) if views else outcome.risks[-1]
+        last = _shares(views, weights, classes) or default
+        shares = {name: round(p, 6) for name, p in last.items()}
+    estimate = round(_estimate(views, weights), 6) if views else outcome.risks[-1]
     ranks = {count: max(outcome.scores[:count]) for count in after}
     return Prediction(alert, outcome.at_message, label, estimate, shares, ranks)

@@ -1,5 +1,6 @@
 """Feeds each user's history to the engine, one message at a time."""
 
+import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,8 +17,9 @@ from monitor.engine.core import BULK_BATCHES, Engine, Results, Step, batches, re
 from monitor.engine.history import History, digest, text_key
 from monitor.plugin_api.communities import Community
 from monitor.plugin_api.readers import Row
-from monitor.plugin_api.results import Assessment, Decision, Entry, Level
+from monitor.plugin_api.results import Assessment, Decision, Entry, Level, Reading
 from monitor.replay.cache import Cache
+from monitor.replay.ensemble import Weights
 from monitor.text.joining import MAX_EARLIER
 
 # A callback that receives the current activity, the amount done, and the total.
@@ -27,6 +29,15 @@ CHUNK_MESSAGES = 20_000  # the most messages whose readings are in memory togeth
 
 def _float_array() -> "array[float]":
     return array("d")  # it takes a quarter of the memory of a list
+
+
+@dataclass(frozen=True, slots=True)
+class Concern:
+    """A policy's decision of `concern`, and the detectors' assessments at that time."""
+
+    at_message: int
+    decision: Decision
+    views: dict[str, Assessment]
 
 
 @dataclass
@@ -47,6 +58,10 @@ class Outcome:
     # Each detector's latest assessment, and its assessment at the time of the first alert.
     views: dict[str, Assessment] = field(default_factory=dict)
     views_at_alert: dict[str, Assessment] = field(default_factory=dict)
+    # Each detector's scores for each message. One that it did not give is NaN, or off the end.
+    readings: dict[str, "array[float]"] = field(default_factory=dict)
+    assessments: dict[str, "array[float]"] = field(default_factory=dict)
+    weights: Weights = field(default_factory=dict)  # for averaging the views
 
     @property
     def read(self) -> int:
@@ -65,27 +80,28 @@ class Outcome:
     def at_message(self) -> int:
         return min(self.raised, default=self.read)
 
-    def concern_at(self, number: int | None) -> "Outcome":
-        """Return a copy whose first concern is at message `number`, or that has none."""
-        urgent, raised = next(iter(self.urgent), None), {}
-        if number and not (urgent and urgent <= number):
-            raised[number] = Decision(Level.CONCERN, self.risks[number - 1])
-        if urgent:
-            raised[urgent] = Decision(Level.URGENT, self.scores[urgent - 1])
-        return replace(self, raised=raised)
+    def with_concern(self, concern: Concern | None) -> "Outcome":
+        """Return a copy with this first concern. The outcome itself must have none."""
+        if not concern or min(self.urgent, default=math.inf) <= concern.at_message:
+            return self
+        raised = {concern.at_message: concern.decision} | self.raised
+        return replace(self, raised=raised, views_at_alert=concern.views)
 
     def with_threshold(self, threshold: float) -> "Outcome":
         """Return a copy whose first concern is where the risk first reaches `threshold`."""
-        return self.concern_at(
-            next((n for n, r in enumerate(self.risks, 1) if r >= threshold), None)
-        )
+        reached = ((n, risk) for n, risk in enumerate(self.risks, 1) if risk >= threshold)
+        concerns = (Concern(n, Decision(Level.CONCERN, risk), {}) for n, risk in reached)
+        return self.with_concern(next(concerns, None))
 
     def add(self, step: Step) -> None:
         self.times.append(step.entry.time)
         self.signs.append(max(step.entry.score, step.context.score if step.context else 0.0))
         self.risks.append(step.risk)
         self.scores.append(step.decision.score)
-        self.views |= {name: some[-1] for name, some in step.assessments.items()} | step.opinions
+        views = {name: some[-1] for name, some in step.assessments.items()} | step.opinions
+        self.views |= views
+        self._add_scores(self.readings, step.entry.readings)
+        self._add_scores(self.assessments, views)
         if step.urgent:
             self.urgent[self.read] = step.urgent.score
         if step.context:
@@ -94,12 +110,26 @@ class Outcome:
             self.views_at_alert = self.views_at_alert if self.raised else dict(self.views)
             self.raised[self.read] = step.decision
 
+    def _add_scores(
+        self, columns: dict[str, "array[float]"], results: Mapping[str, Reading | Assessment]
+    ) -> None:
+        for name, result in results.items():
+            column = columns.get(name) or columns.setdefault(name, _float_array())
+            column.extend([math.nan] * (self.read - 1 - len(column)) + [result.score])
+
 
 class Run:
     """One replay in progress. How the messages are divided between calls changes no decision."""
 
-    def __init__(self, engine: Engine, community: Community, cache: Cache | None = None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        community: Community,
+        cache: Cache | None = None,
+        weights: Weights | None = None,
+    ) -> None:
         self._engine, self._community, self._cache = engine, community, cache
+        self._weights = weights or {}
         self._histories: dict[str, History] = {}
         # The messages that each user's next message may be joined to.
         self._latest: dict[str, list[Utterance]] = {}
@@ -125,7 +155,7 @@ class Run:
         digests = {text: digest(text) for text in results}
         for user, rows in users.items():
             history = self._histories.setdefault(user, History((), (), {}, self._community))
-            first = self.by_user.setdefault(user, Outcome(user)).read + 1
+            first = self._outcome(user).read + 1
             history.arrivals = [
                 Entry(number, row.time, digests[row.text], readings(results[row.text]))
                 for number, row in enumerate(rows, first)
@@ -135,6 +165,9 @@ class Run:
                     history.texts[text_key(entry)] = row.text
         self._read_in_context(users, results, progress)
         self.decide({user: self._histories[user] for user in users}, progress)
+
+    def _outcome(self, user: str) -> Outcome:
+        return self.by_user.setdefault(user, Outcome(user, weights=self._weights))
 
     def _read_in_context(
         self, users: Mapping[str, Sequence[Row]], results: Mapping[str, Results], progress: Progress
@@ -161,11 +194,11 @@ class Run:
     def decide(self, members: Mapping[str, History], progress: Progress = lambda *_: None) -> None:
         """Decide on messages that have already been read, and record the outcomes."""
         owners = [user for user, history in members.items() for _ in history.arrivals]
-        self.by_user |= {user: Outcome(user) for user in members if user not in self.by_user}
+        outcomes = {user: self._outcome(user) for user in members}
         windows = {}
         steps = self._engine.decide(list(members.values()))
         for done, (user, step) in enumerate(zip(owners, steps, strict=True), 1):
-            self.by_user[user].add(step)
+            outcomes[user].add(step)
             self.on_step(user, step)
             windows[user] = step.window
             self.failures.update(f"{plugin}: {reason}" for plugin, reason in step.failures.items())
@@ -221,10 +254,11 @@ def replay(
     community: Community,
     cache_file: Path | None = None,
     progress: Progress = lambda *_: None,
+    weights: Weights | None = None,
 ) -> Run:
     """Run every user's whole history through the engine."""
     with opened(cache_file, engine) as cache:
-        return Run(engine, community, cache).feed_all(users, progress)
+        return Run(engine, community, cache, weights).feed_all(users, progress)
 
 
 def read_all(

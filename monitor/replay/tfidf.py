@@ -45,5 +45,6 @@ def tfidf_risks(users: Histories, at_risk: Mapping[str, bool], folds: Folds) -> 
         risks = array(
             "d", expit(own.cumsum() / (np.arange(len(own)) + 1 + PRIOR_MESSAGES)).round(6)
         )
-        outcomes[user] = Outcome(user, signs=array("d", expit(own)), risks=risks, scores=risks)
+        times, signs = [row.time for row in users[user]], array("d", expit(own))
+        outcomes[user] = Outcome(user, times, signs, risks, risks, readings={"tfidf": signs})
     return outcomes
