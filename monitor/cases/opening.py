@@ -113,10 +113,18 @@ def _attach_reported(case: Case, versions: list[StoredMessage]) -> None:
 
 
 def observe(
-    tx: Transaction, case: Case, risk: float, reviews: Mapping[str, Review], alerting: Alerting
+    tx: Transaction,
+    case: Case,
+    risk: float,
+    reviews: Mapping[str, Review],
+    effects: Mapping[str, float],
+    alerting: Alerting,
 ) -> None:
-    """Save the latest risk and reviews on an open case."""
-    event = Assessed(risk, {name: review_fields(review) for name, review in reviews.items()})
+    """Save the latest risk and reviews on an open case, with each review's effect on the risk."""
+    fields = {name: review_fields(review) for name, review in reviews.items()}
+    for name in fields.keys() & effects.keys():
+        fields[name]["effect"] = effects[name]
+    event = Assessed(risk, fields)
     runner.apply(tx, case, event, alerting)
 
 

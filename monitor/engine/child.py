@@ -151,7 +151,13 @@ def checked_decision(value: Any, window: Window) -> Decision:
         _checked_score(value.score),
         tuple(map(int, value.messages)),
         tuple(map(_checked_name, value.indicators)),
+        {_checked_name(name): _checked_effect(one) for name, one in value.effects.items()},
     )
+
+
+def _checked_effect(value: Any) -> float:
+    _require(hasattr(value, "__float__") and -1 <= value <= 1, "an effect outside -1 to 1")
+    return float(value)
 
 
 class Runner:

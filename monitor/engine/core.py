@@ -79,12 +79,19 @@ class Step:
     context: ContextReading | None = None
     risk: float = 0.0  # the policy's own score, which an urgent message does not change
     decision: Decision = field(default_factory=lambda: Decision(Level.NONE, 0.0))
+    effects: Mapping[str, float] = field(default_factory=dict)  # the policy's `Decision.effects`
     awaits_review: bool = False  # it is incomplete, and the background engine must repeat it
 
     @property
     def opinions(self) -> dict[str, Assessment]:
         """The reviews that did not abstain."""
         return {name: r for name, r in self.reviews.items() if isinstance(r, Assessment)}
+
+    @property
+    def weighed(self) -> dict[str, Review]:
+        """The reviews, and the readers' assessments whose effect the policy reported."""
+        latest = {name: own[-1] for name, own in self.assessments.items() if name in self.effects}
+        return {**latest, **self.reviews}
 
     def add_assessment(self, plugin: LoadedPlugin, result: Review | Failure) -> None:
         """Add a detector's next assessment. After a failure, all of its assessments are dropped."""
@@ -429,7 +436,7 @@ class Engine:
         steps = [step for _, step in pending]
         self._worker.load(self._policy)
         for name, plugin in self.readers.items():
-            self._assess(name, plugin, steps)
+            self._assess(name, plugin, steps, self._lookback)
         for name in self.followers:
             if name in self._batch_reviewers and not self._background:
                 wanted = (texts for pair in pending for texts in self._latest_texts(name, *pair))
@@ -438,17 +445,24 @@ class Engine:
                 self._assess_latest_texts(name, history, step)
         self._apply_policy(pending)
         if self.reviewers:
-            for history, step in pending:
-                self._review(history, step)
-            self._apply_policy([(history, step) for history, step in pending if step.opinions])
+            reviewed = [(history, step) for history, step in pending if self._review(history, step)]
+            self._apply_reviews(reviewed)
         return steps
+
+    def _apply_reviews(self, pending: list[tuple[History, Step]]) -> None:
+        """Decide again. With reviews, every policy also gets each reader's latest assessment."""
+        pending = [(history, step) for history, step in pending if step.opinions]
+        for name, plugin in self.readers.items():
+            if not self._lookback and plugin.cls.assess is not Detector.assess:
+                self._assess(name, plugin, [step for _, step in pending], lookback=1)
+        self._apply_policy(pending)
 
     def _apply_policy(self, pending: list[tuple[History, Step]]) -> None:
         for (_, step), decision in zip(pending, self._policy_decisions(pending), strict=True):
             if isinstance(decision, Failure):
                 step.failures[self._policy.key] = decision.reason
             elif not all(entry.judged for entry in step.window):
-                step.decision, step.risk = decision, decision.score
+                step.decision, step.risk, step.effects = decision, decision.score, decision.effects
             if urgent := step.urgent:
                 score = max(urgent.score, step.risk)
                 step.decision = Decision(Level.URGENT, score, urgent.messages, urgent.indicators)
@@ -466,15 +480,15 @@ class Engine:
     def _lookback(self) -> int:
         return max(self._policy.info or 0, self.least_lookback)
 
-    def _assess(self, name: str, plugin: LoadedPlugin, steps: list[Step]) -> None:
+    def _assess(self, name: str, plugin: LoadedPlugin, steps: list[Step], lookback: int) -> None:
         step_jobs: list[tuple[Step, tuple[int, ...]]] = []
         # Neighbouring steps need mostly the same assessments, so each distinct one is made only
         # once.
         jobs: dict[tuple[int, ...], list[Reading]] = {}
-        for step in steps if self._lookback else ():
+        for step in steps if lookback else ():
             own = [e.readings[name] for e in step.window if name in e.readings and not e.judged]
             reading_ids = tuple(map(id, own))
-            for end in range(max(len(own) - self._lookback, 0) + 1, len(own) + 1):
+            for end in range(max(len(own) - lookback, 0) + 1, len(own) + 1):
                 step_jobs.append((step, reading_ids[:end]))
                 jobs.setdefault(reading_ids[:end], own[:end])
         found = self._worker.run(plugin, "assess", list(jobs.values()), self._deadline())
@@ -501,28 +515,38 @@ class Engine:
         kept = within_age(step.window, self._text_age)
         return [entry for entry in kept if not entry.judged and text_key(entry) in history.texts]
 
-    def _review(self, history: History, step: Step) -> None:
-        """Add reviews to `step`, which so far holds the decision on cheap evidence alone."""
+    def _review(self, history: History, step: Step) -> bool:
+        """Add reviews to `step`, which so far holds the decision on cheap evidence alone.
+
+        Return whether the policy has yet to see them.
+        """
         if history.awaits_review or step.awaits_review:
             step.awaits_review = True
-            return
+            return False
         enough = step.decision.level is not Level.NONE
         if self.readers and not enough and step.risk < self.settings.review_risk:
-            return
-        if not (enough and history.reviewed.settled):
-            chosen = entries_to_review(self._entries_with_text(history, step), self._review_floor)
-            if not chosen:
-                return
-            key = self.fingerprint(*self.reviewers) + "".join(entry.digest for entry in chosen)
-            reviews = history.reviewed.reviews
-            if key != history.reviewed.key:
-                if self._background:
-                    history.awaits_review = step.awaits_review = True
-                    return
-                reviews = self._run_reviewers([history.texts[text_key(e)] for e in chosen], step)
-            whole = len(reviews) == len(self.reviewers)
-            history.reviewed = LastReview(key if whole else "", reviews, enough and whole)
-        step.reviews = history.reviewed.reviews
+            return False
+        if enough and history.reviewed.settled:
+            step.reviews = history.reviewed.reviews
+            return True
+        chosen = entries_to_review(self._entries_with_text(history, step), self._review_floor)
+        if not chosen:
+            return False
+        key = self.fingerprint(*self.reviewers) + "".join(entry.digest for entry in chosen)
+        if key == history.reviewed.key:
+            step.reviews = history.reviewed.reviews
+        elif self._background:
+            history.awaits_review = step.awaits_review = True
+            return False
+        else:
+            step.reviews = self._run_reviewers([history.texts[text_key(e)] for e in chosen], step)
+        whole = len(step.reviews) == len(self.reviewers)
+        if enough:
+            # Reviews that hold a concern back must be made again when the next sign arrives.
+            self._apply_reviews([(history, step)])
+        settled = enough and whole and step.decision.level is not Level.NONE
+        history.reviewed = LastReview(key if whole else "", step.reviews, settled)
+        return not enough
 
     def _run_reviewers(self, texts: list[str], step: Step) -> dict[str, Review]:
         reviews = {}

@@ -22,8 +22,8 @@ class LastReview:
 
     key: str = ""  # a hash of the reviewers and the texts; empty if a reviewer failed
     reviews: Mapping[str, Review] = field(default_factory=dict)
-    # True if the cheap evidence alone was enough for a concern. While that holds, no new review is
-    # made: it would change nothing, and cost seconds for every message of a very active member.
+    # True if a level was raised both without these reviews and with them. While the cheap evidence
+    # stays enough, no new review is made, which would cost time for every sign of an active member.
     settled: bool = False
 
 

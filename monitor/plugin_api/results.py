@@ -140,6 +140,8 @@ class Decision:
     score: float  # the member's risk, 0 to 1
     messages: tuple[int, ...] = ()  # The `Entry.id`s behind it, the most important last.
     indicators: tuple[str, ...] = ()
+    # By detector: how much its review or assessment changed `score`. The case page shows it.
+    effects: Mapping[str, float] = field(default_factory=dict, hash=False)
 
 
 def as_json(result: Reading | Decision) -> dict[str, Any]:

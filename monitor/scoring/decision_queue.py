@@ -170,8 +170,9 @@ def save_decisions(
     open_cases = select(Case).where(col(Case.member_id).in_(saved), Case.status != "resolved")
     for case in tx.session.exec(open_cases).all():
         steps = saved[case.member_id]
-        latest = {name: review for step in steps for name, review in step.reviews.items()}
-        observe(tx, case, max(step.risk for step in steps), latest, alerting)
+        latest = {name: review for step in steps for name, review in step.weighed.items()}
+        effects = {name: effect for step in steps for name, effect in step.effects.items()}
+        observe(tx, case, max(step.risk for step in steps), latest, effects, alerting)
 
 
 def _save_decision(tx: Transaction, row: Row, step: Step, alerting: Alerting) -> None:

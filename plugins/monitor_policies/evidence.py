@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated
 
@@ -54,20 +55,24 @@ class Evidence(Policy):
         )(entries)
         total *= self._decay(entries[-1], window.entries[-1]) if entries else 0
         # In a support community, reviews would score every member alike.
-        if total and window.kind == "general":
-            total += self._review_evidence(window, supporting)
-        risk = total / (total + HALF_RISK)
-        return decision(risk, window.threshold or self.settings.threshold, supporting)
+        counted = total and window.kind == "general" and window.reviews
+        added = self._review_evidence(window, supporting) if counted else {}
+        whole = total + sum(added.values())
+        effects = {name: round(_risk(whole) - _risk(whole - own), 6) for name, own in added.items()}
+        threshold = window.threshold or self.settings.threshold
+        return replace(decision(_risk(whole), threshold, supporting), effects=effects)
 
-    def _review_evidence(self, window: Window, supporting: Sequence[Entry]) -> float:
-        """Return the evidence from reviews: never negative, and 0 if all signs share a day."""
+    def _review_evidence(self, window: Window, supporting: Sequence[Entry]) -> dict[str, float]:
+        """Return each detector's evidence, for or against. One bad day gets none in favour."""
         times = [entry.time for entry in supporting if entry.time and entry.score >= 0.5]
-        if times and times[-1] - times[0] < WAKING_DAY:
-            return 0.0
+        highest = 0 if times and times[-1] - times[0] < WAKING_DAY else 1
         weights = self.settings.review_weights
-        return sum(
-            weights.get(name, 0) * max(2 * r.score - 1, 0) for name, r in window.reviews.items()
-        )
+        # A reader's assessment counts only if it is named, since most say no more than their signs.
+        assessed = {name: own[-1] for name, own in window.assessments.items() if name in weights}
+        return {
+            name: weights.get(name, 0) * min(2 * view.score - 1, highest)
+            for name, view in {**assessed, **window.reviews}.items()
+        }
 
     def _cusum(self, entries: Sequence[Entry]) -> tuple[float, list[Entry]]:
         """Return the total evidence in a general community, and the entries that it rests on."""
@@ -116,6 +121,10 @@ class Evidence(Policy):
         if earlier.time is None or later.time is None:
             return 1.0
         return math.pow(0.5, (later.time - earlier.time) / DAY / self.settings.half_life_days)
+
+
+def _risk(evidence: float) -> float:
+    return max(evidence, 0) / (max(evidence, 0) + HALF_RISK)
 
 
 def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:

@@ -23,15 +23,16 @@ def last_layer(body, text):
     (encoded,) = body.encode([text])
     with torch.no_grad():
         return encoded, body.run_top_layers(body.top_layers(), [encoded], CPU)[
-            0, : len(encoded.ids)
+            0, : len(encoded.hidden)
         ]
 
 
 @pytest.mark.parametrize("kind", ["bert", "distilbert"])
 def test_on_a_short_text_the_conversion_gives_the_backbones_own_output(tmp_path, kind):
     encoder = Backbones().get(str(tiny.backbone(tmp_path, kind)))
-    encoded, ours = last_layer(Body(encoder, top=1), "a short text")
-    theirs = encoder.model(torch.tensor([encoded.ids])).last_hidden_state[0]
+    body = Body(encoder, top=1)
+    _, ours = last_layer(body, "a short text")
+    theirs = encoder.model(torch.tensor([body.tokens("a short text")])).last_hidden_state[0]
     assert torch.allclose(ours, theirs, atol=5e-3)
 
 
@@ -46,12 +47,13 @@ def test_the_two_parts_are_one_real_longformer_with_local_and_global_attention(t
     whole = LongformerModel(config, add_pooling_layer=False).eval()
     whole.load_state_dict(weights)
     body = Body(encoder, top=1)
-    encoded, ours = last_layer(body, "old " * 50 + "a  b  " * 2046 + "z")
-    assert len(encoded.ids) == 4096
-    assert encoder.tokenizer.decode(encoded.ids[:5] + encoded.ids[-2:]).count("a b") == 1
-    assert encoder.tokenizer.decode(encoded.ids[-2:]) == "z [SEP]"
+    text = "old " * 50 + "a  b  " * 2046 + "z"
+    (encoded, ours), tokens = last_layer(body, text), body.tokens(text)
+    assert len(encoded.hidden) == len(tokens) == 4096
+    assert encoder.tokenizer.decode(tokens[:5] + tokens[-2:]).count("a b") == 1
+    assert encoder.tokenizer.decode(tokens[-2:]) == "z [SEP]"
 
-    ids = torch.tensor([encoded.ids])
+    ids = torch.tensor([tokens])
     first = (torch.arange(4096) == 0).long()[None]
     with torch.no_grad():
         assert torch.allclose(ours, whole(ids, global_attention_mask=first)[0][0], atol=2e-2)

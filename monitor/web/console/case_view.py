@@ -34,6 +34,7 @@ class View:
     phrase: str
     values: dict[str, object]
     classes: dict[str, float]
+    effect: float | None = None  # how much its review changed the member's risk
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,9 @@ def detector_views(file: CaseFile, reviewers: Collection[str]) -> list[View]:
         if review is None:
             views.append(View(name, "no_review", {}, {}))
         elif "score" in review:
-            views.append(View(name, "reviewed", {"score": review["score"]}, review["classes"]))
+            score, effect = {"score": review["score"]}, review.get("effect")
+            phrase = "reviewed" if name in reviewers else "assessed"
+            views.append(View(name, phrase, score, review["classes"], effect))
         elif review["reason"] == "language":
             views.append(View(name, "language", {}, {}))
         else:

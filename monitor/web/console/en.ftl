@@ -244,6 +244,10 @@ view-read_in_context =
        *[other] { $count } messages
     }. Highest score: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }, for a message read together with others.
 view-reviewed = Score: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-assessed = Score for the history as a whole: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-raised = This raised the risk by { NUMBER($change, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-lowered = This lowered the risk by { NUMBER($change, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-no_effect = This did not change the risk.
 view-no_review = It has not reviewed this member.
 view-language = Abstains: it has not been measured to help in this language.
 view-abstained = Abstains. { $reason }

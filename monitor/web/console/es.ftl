@@ -244,6 +244,10 @@ view-read_in_context =
        *[other] { $count } mensajes
     }. Puntuación más alta: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }, de un mensaje leído junto con otros.
 view-reviewed = Puntuación: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-assessed = Puntuación del historial en conjunto: { NUMBER($score, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-raised = Esto subió el riesgo en { NUMBER($change, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-lowered = Esto bajó el riesgo en { NUMBER($change, minimumFractionDigits: 2, maximumFractionDigits: 2) }.
+view-no_effect = Esto no cambió el riesgo.
 view-no_review = No ha revisado a esta persona.
 view-language = Se abstiene: no se ha comprobado que ayude en este idioma.
 view-abstained = Se abstiene. { $reason }
