@@ -42,6 +42,7 @@ from monitor.plugin_api.results import (
     Window,
 )
 from monitor.plugin_api.run_context import RunContext
+from monitor.plugin_api.threads import Thread, ThreadMessage
 from monitor.plugin_api.voice import MAX_VOICE_SECONDS, Recording, Skipped, Transcriber
 from monitor.plugin_api.wording import Phrases
 from monitor.text import normalise
@@ -102,6 +103,8 @@ __all__ = [
     "Source",
     "Span",
     "TeamStatus",
+    "Thread",
+    "ThreadMessage",
     "Topic",
     "Training",
     "Transcriber",

@@ -25,6 +25,7 @@ from monitor.cli import (
     team,
     train,
 )
+from monitor.cli.columns import reads_decisions, reads_messages, reads_posts
 from monitor.cli.logs import set_up_logging
 from monitor.engine.cpu import thread_settings
 from monitor.plugin_api.errors import InputError
@@ -58,15 +59,15 @@ def build(registry: Registry) -> typer.Typer:
         team.moderators,
         team.export,
         demo.demo,
-        score.score,
-        replay.replay,
-        evaluate.evaluate,
-        compare.compare,
+        reads_posts(score.score),
+        reads_messages(replay.replay),
+        reads_decisions(evaluate.evaluate),
+        reads_messages(compare.compare),
         competitions.compete,
-        competitions.serve_rounds,
+        reads_messages(competitions.serve_rounds),
         cache.cache,
-        train.train,
-        calibrate.calibrate,
+        reads_messages(train.train),
+        reads_messages(calibrate.calibrate),
     ):
         app.command(short_help=str(command.__doc__).partition("\n")[0])(command)
     app.add_typer(plugins.app, name="plugins")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli import prompts
+from monitor.cli import options, prompts
+from monitor.cli.columns import reads_posts
 from monitor.cli.common import ConfigOption, SeedOption, load, note, print_table, progress_bars
 from monitor.files.cells import label_key
 from monitor.files.table import column_name, read_table
 from monitor.learn.backbones import Backbones
-from monitor.learn.labelling import agreement
 from monitor.learn.labelling.sheet import Sheet
 from monitor.learn.labelling.tasks import Indicators, task_named
 from monitor.plugin_api.errors import InputError
@@ -27,6 +27,7 @@ app = typer.Typer(help="Add labels to a file of your own.", no_args_is_help=True
 
 SOURCE = "labelled_by"
 THRESHOLD = 0.35  # the best value tried, by micro-F1 on model-labelled training posts
+MAX_LABELS = 500  # more than this is a column of text or of ids
 WIDEN = 5  # the number of WordNet words to add, as in the attention paper
 
 File = Annotated[Path, typer.Argument(help="A table with a `text` column. It is never changed.")]
@@ -56,6 +57,7 @@ Threshold = Annotated[
 
 
 @app.command()
+@reads_posts
 def weak(
     context: typer.Context,
     file: File,
@@ -79,6 +81,7 @@ def weak(
 
 
 @app.command()
+@reads_posts
 def ask(
     context: typer.Context,
     file: File,
@@ -97,6 +100,7 @@ def ask(
 
 
 @app.command()
+@reads_posts
 def active(
     context: typer.Context,
     file: File,
@@ -142,6 +146,7 @@ def active(
 
 
 @app.command()
+@reads_posts
 def curve(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A labelled table with the columns text and label.")],
@@ -152,6 +157,7 @@ def curve(
     rows: Annotated[
         int, typer.Option(min=1, help="The largest number of labelled rows to plot.")
     ] = 300,
+    gold_column: options.GoldColumn = None,
     batch: Batch = 10,
     seed: SeedOption = 0,
     config: ConfigOption = None,
@@ -164,8 +170,8 @@ def curve(
 
     if out.suffix.lower() != ".svg":
         raise InputError(f"{out}: the plot is SVG, so end its name in .svg")
-    samples = read_samples(file)
-    test_samples = read_samples(test) if test else None
+    samples = read_samples(file, column=gold_column)
+    test_samples = read_samples(test, column=gold_column) if test else None
     # It does not matter which class is first.
     corpus = split(samples, samples[0].labelled["label"], test_samples, seed)
     encoder = _encoder(context, config)
@@ -183,6 +189,7 @@ def curve(
 
 
 @app.command()
+@reads_posts
 def vote(
     context: typer.Context,
     file: File,
@@ -232,12 +239,16 @@ def agree(
     config: ConfigOption = None,
 ) -> None:
     """Measure the agreement between columns of labels, and take a majority vote."""
+    from monitor.learn.labelling import agreement
+
     load(context, config)
     names = list(dict.fromkeys(map(column_name, column)))
     if len(names) < 2:
         raise InputError("name at least two columns, each with --column")
     records = list(read_table(file, names))
     rows = [[label_key(r, name) if r[name] else None for name in names] for r in records]
+    if len({label for row in rows for label in row}) > MAX_LABELS:
+        raise InputError(f"{file}: those columns hold over {MAX_LABELS} different labels")
     pairs = {
         f"{names[one]} and {names[other]}": agreement.pairwise(rows, one, other)
         for one, other in combinations(range(len(names)), 2)

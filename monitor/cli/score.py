@@ -1,6 +1,7 @@
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,7 +9,11 @@ from monitor.cli.common import ConfigOption, load, note, progress_bars
 from monitor.files.cells import table_text
 from monitor.files.table import read_table
 from monitor.plugin_api.errors import fail_on
+from monitor.plugin_api.registry import Registry
 from monitor.plugin_api.results import Reading
+
+if TYPE_CHECKING:
+    from monitor.config import Config
 
 
 def score(
@@ -31,7 +36,8 @@ def score(
     signals = registry.detectors[detector].signals
     if model:
         settings = with_model(settings, registry, detector, model)
-    texts = [record["text"] for record in read_table(file, ("text",))]
+    rows_words = _words_by_row(file, settings, registry)
+    texts = [text for text in rows_words if text is not None]
     engine = Engine(settings, registry, review=False, live=False)
     engine.use_output_folder(out)
     with engine, progress_bars() as progress:
@@ -39,7 +45,7 @@ def score(
     for counts in engine.usage.values():
         note("Usage: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
 
-    found = [results[text][detector] for text in texts]
+    found = [None if text is None else results[text][detector] for text in rows_words]
     readings = [result if isinstance(result, Reading) else None for result in found]
     names = list(dict.fromkeys([*signals, *(name for r in readings if r for name in r.signals)]))
     rows: list[list[object]] = []
@@ -52,3 +58,11 @@ def score(
             rows.append([row, float(reading.score), label, *values])
     print(table_text(["row", "score", "label", *names], rows), end="")
     fail_on(Counter(cause for text in texts for cause in failures(results[text])))
+
+
+def _words_by_row(file: Path, settings: "Config", registry: Registry) -> Sequence[str | None]:
+    """Return each row's text, or None for a row that its platform's reader leaves out."""
+    for cls in sorted(registry.readers.values(), key=lambda cls: cls.last_resort):
+        if (texts := cls(settings.settings_for(cls)).row_texts(file)) is not None:
+            return texts
+    return [record.text for record in read_table(file, ("text",))]

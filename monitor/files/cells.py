@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from monitor.files.table import Record
+from monitor.files.table import Record, is_missing
 from monitor.text.display import CONTROLS
 
 _BINARY = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -39,7 +39,15 @@ def class_key(label: str) -> str:
 
 
 def label_key(record: Record, column: str = "label") -> str:
-    return class_key(record.required(column))
+    return class_key(checked_label(record, column))
+
+
+def checked_label(record: Record, column: str = "label") -> str:
+    """Return the label as it is written, or raise `InputError` if the cell holds none."""
+    label = record.required(column)
+    if is_missing(label):
+        raise record.error(f"{column} is {label[:20]!r}, a missing value or an error, not a label")
+    return label
 
 
 def binary(record: Record, column: str) -> bool:

@@ -1,7 +1,7 @@
 """Finds the classes in a file's labels, and which of them is the mildest."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from monitor.files.cells import class_key, label_key
 from monitor.files.table import Record
@@ -28,6 +28,8 @@ def classes_of(records: Sequence[Record], mildest: str | None = None) -> dict[st
             raise record.error(f"a label may have at most {MAX_CLASS_CHARS} characters")
         spellings.setdefault(label_key(record), Counter())[record["label"]] += 1
     path = records[0].path
+    if mildest is None:
+        _refuse_stray_word(records, spellings)
     if not 2 <= len(spellings) <= MAX_CLASSES:
         raise InputError(f"{path}: there must be 2 to {MAX_CLASSES} classes, not {len(spellings)}")
     names = {key: counts.most_common(1)[0][0] for key, counts in spellings.items()}
@@ -38,6 +40,17 @@ def classes_of(records: Sequence[Record], mildest: str | None = None) -> dict[st
         listed = ", ".join(sorted(names.values()))
         raise InputError(f"{path}: use --mildest to say which class is the mildest: {listed}")
     return {class_key(name): name for name in ordered}
+
+
+def _refuse_stray_word(records: Sequence[Record], keys: Collection[str]) -> None:
+    """Refuse a word such as `None` or `?` among numbers, which would become a class of its own."""
+    words = [key for key in keys if not key.isdecimal()]
+    if len(words) == 1 and len(keys) > 2:
+        record = next(record for record in records if label_key(record) == words[0])
+        raise record.error(
+            f"label {record['label']!r} is not a number, as the others are; correct it, or if it "
+            "is a class, name the --mildest"
+        )
 
 
 def mildest_first(classes: Iterable[str], mildest: str | None = None) -> list[str] | None:

@@ -10,7 +10,9 @@ from typing import Literal
 
 from monitor.files.cells import as_share, binary, label_key, share
 from monitor.files.classes import classes_of, mildest_first
+from monitor.files.decoding import read_text
 from monitor.files.table import MissingHeaderError, Record, column_name, read_table
+from monitor.files.workbook import is_workbook
 from monitor.plugin_api.errors import InputError
 
 _ERISK_LINE = re.compile(r"\s*([^\s,;]+)[\s,;]+([01])\s*")
@@ -59,7 +61,9 @@ def gold_records(path: Path, column: str | None = None) -> dict[str, Record]:
 
 def _headerless(path: Path) -> list[Record]:
     """Read eRisk's layout, which is a name and 0 or 1 on each line, without a header."""
-    lines = enumerate(path.read_text("utf-8-sig").splitlines(), 1)
+    if is_workbook(path):
+        return []
+    lines = enumerate(read_text(path).splitlines(), 1)
     found = [(number, _ERISK_LINE.fullmatch(line)) for number, line in lines if line.strip()]
     if not (found and found[0][1]):
         return []

@@ -70,12 +70,21 @@ def _unescaped(records: Iterable[Record]) -> list[Record]:
 
 def _from_one_table(records: Sequence[Record]) -> list[Sample]:
     one_label_each(without_look_alikes(record for record in records if record["user"]))
+    _refuse_unnamed_totals(records)
     samples: dict[str | int, Sample] = {}
     for row, record in enumerate(records, 1):
         if writer := record["user"] or (record["label"] and row):
-            samples.setdefault(writer, Sample(str(writer), [], record)).texts.append(record["text"])
+            samples.setdefault(writer, Sample(str(writer), [], record)).texts.append(record.text)
     _warn_of_unlabelled(records, sum(len(sample.texts) for sample in samples.values()))
     return list(samples.values())
+
+
+def _refuse_unnamed_totals(records: Sequence[Record]) -> None:
+    """Refuse a last row that has only a label, which no other row has. It would become a class."""
+    *others, last = records
+    is_bare = last["label"] and not (last["user"] or last.text)
+    if is_bare and others and all(record["label"] != last["label"] for record in others):
+        raise last.error("this row has a label and no text, like a row of totals; delete it")
 
 
 def _warn_of_unlabelled(records: Sequence[Record], used: int) -> None:
@@ -92,7 +101,7 @@ def read_flags(path: Path, columns: Sequence[str]) -> tuple[list[str], list[list
         raise InputError(f"{path}: no labels below the header")
     _warn_of_unlabelled(records, len(kept))
     flags = [[binary(r, column) if r[column] else None for column in columns] for r in kept]
-    return [record["text"] for record in kept], flags
+    return [record.text for record in kept], flags
 
 
 def read_labelled(data: Path, gold: Path | None = None) -> tuple[list[list[str]], list[bool]]:

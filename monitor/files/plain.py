@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-from monitor.files.cells import plain
+from monitor.files.cells import checked_label, plain
 from monitor.files.readers import histories
 from monitor.files.replies import ReplyColumns
 from monitor.files.table import Record, read_table
@@ -29,7 +29,7 @@ def message_rows(records: Callable[[], Iterable[Record]]) -> Iterator[Row]:
     day_first = day_comes_first(replies.survey(records()))
     for number, record in enumerate(without_look_alikes(records()), 1):
         user, time = sys.intern(record.required("user")), read_time(record, day_first)
-        yield Row(user, time, record["text"], *replies.link(record, number))
+        yield Row(user, time, record.text, *replies.link(record, number))
     replies.warn()
 
 
@@ -51,7 +51,8 @@ def without_look_alikes(records: Iterable[Record]) -> Iterator[Record]:
 
 def read_posts(path: Path) -> list[tuple[str, str]]:
     """Read a table of posts, and return each text with its label."""
-    return [(r["text"], r.required("label")) for r in read_table(path, ("text", "label"))]
+    records = read_table(path, ("text", "label"))
+    return [(record.text, checked_label(record)) for record in records]
 
 
 def check_same_users(

@@ -1,6 +1,7 @@
 """Groups the rows that a reader yields into each user's history."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from monitor.plugin_api.errors import InputError
@@ -16,6 +17,8 @@ def histories(rows: Iterable[Row]) -> Histories:
     listed = list(islice(rows, MAX_MESSAGES + 1))
     if len(listed) > MAX_MESSAGES:
         raise InputError(f"more than the limit of {MAX_MESSAGES:,} messages; split them by user")
+    if listed and not any(row.text.strip() for row in listed):
+        raise InputError("no message has any text")
     _attach_questions(listed)
     users: Histories = {}
     for row in listed:
@@ -24,7 +27,7 @@ def histories(rows: Iterable[Row]) -> Histories:
         if all(row.time for row in history):
             history.sort(key=lambda row: row.time.timestamp() if row.time else 0)
         else:
-            users[user] = [Row(user, None, row.text, question=row.question) for row in history]
+            users[user] = [replace(row, time=None) for row in history]
     return users
 
 
@@ -38,7 +41,9 @@ def _attach_questions(rows: list[Row]) -> None:
     for index, row in enumerate(rows):
         if row.id or row.reply_to or row.edited:
             question = _question(versions.get(row.reply_to or "", ()), row, index)
-            rows[index] = Row(row.user, row.time, row.text, question=question or row.question)
+            rows[index] = replace(
+                row, id=None, reply_to=None, edited=None, question=question or row.question
+            )
 
 
 def _question(versions: Sequence[tuple[int, Row]], answer: Row, index: int) -> str | None:

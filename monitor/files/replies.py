@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 
-from monitor.files.table import Record
+from monitor.files.table import Record, is_missing
 
 log = logging.getLogger(__name__)
 
@@ -12,12 +12,11 @@ ID_COLUMNS = ("id", "message_id", "msg_id", "id_message")  # the first one prese
 REPLY_COLUMN = "reply_to"
 # pandas and spreadsheets write the whole numbers of a column with empty cells as decimals.
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
-_MISSING = ("", "nan", "na", "n/a", "null", "none")
 
 
 def _cell(record: Record, column: str) -> str | None:
     value = record.cells.get(column, "").strip()
-    if value.lower() in _MISSING:
+    if is_missing(value) or value.lower() == "none":
         return None
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(value)) else value
 

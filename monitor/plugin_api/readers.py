@@ -1,7 +1,7 @@
 """The kind of plugin that reads a file of messages for replay."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from monitor.plugin_api.detection import Plugin
+from monitor.plugin_api.threads import Thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,8 @@ class Row:
     edited: datetime | None = None  # When `text` replaced an earlier text.
     # The text of the other user's message that it replies to, as it stood at the time.
     question: str | None = None
+    # The thread in which the user wrote `text`, with what other people wrote there.
+    thread: Thread | None = None
 
 
 Histories = dict[str, list[Row]]
@@ -46,3 +49,10 @@ class Reader(Plugin):
     def read(self, path: Path) -> Iterable[Row]:
         """Yield the messages, or raise `InputError` with file, line and cause."""
         raise NotImplementedError
+
+    def row_texts(self, path: Path) -> Sequence[str | None] | None:
+        """For `monitor score`, return the writer's words in each row of a table in this format.
+
+        None in the list leaves that row unscored. Return None for a table in any other format.
+        """
+        return None

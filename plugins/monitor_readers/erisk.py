@@ -7,9 +7,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from monitor import InputError, Reader, Row
+from monitor.files.decoding import within_limit
 from monitor.files.plain import message_rows
 from monitor.files.table import Record
-from monitor_readers.parsing import files_in, head, read_whole
+from monitor_readers.parsing import files_in, head
 
 # The files contain character references that XML forbids. They are escaped before parsing and
 # decoded afterwards, which also means that no entity can be expanded.
@@ -53,7 +54,7 @@ class Erisk(Reader):
 
     def _records(self, file: Path) -> list[Record]:
         content = _CDATA_OR_ENTITY.sub(
-            lambda found: found[1] or b"&amp;", _CONTROL.sub(b" ", read_whole(file))
+            lambda found: found[1] or b"&amp;", _CONTROL.sub(b" ", within_limit(file).read_bytes())
         )
         try:
             root = ElementTree.fromstring(content.lstrip())

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from monitor import InputError
+from monitor.files.decoding import read_text
 
-MAX_FILE_BYTES = 1_000_000_000  # for a file that must be parsed in one piece
 MAX_LINE_BYTES = 2_000_000
 HEAD_BYTES = 65_536
 
@@ -17,7 +17,8 @@ def head(path: Path) -> str:
     if not path.is_file():
         return ""
     with path.open("rb") as file:
-        return file.read(HEAD_BYTES).decode("utf-8-sig", "replace").lstrip()
+        start = file.read(HEAD_BYTES)
+    return start.decode(json.detect_encoding(start), "replace").lstrip()
 
 
 def files_in(folder: Path, pattern: str, suffix: str) -> list[Path]:
@@ -26,21 +27,18 @@ def files_in(folder: Path, pattern: str, suffix: str) -> list[Path]:
     return sorted(found, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(12), str(p)))
 
 
-def read_whole(path: Path) -> bytes:
-    """Read a whole file, or raise `InputError` if it is too large."""
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
-    return path.read_bytes()
+def read_json(path: Path) -> Any:
+    return parse_json(read_text(path), path)
 
 
-def parse_json(content: bytes, path: Path, first_line: int = 1, **options: Any) -> Any:
+def parse_json(content: str, path: Path, first_line: int = 1) -> Any:
     """Parse JSON, or raise `InputError` with the file, the line and the cause."""
     try:
-        return json.loads(content, strict=False, **options)
+        return json.loads(content, strict=False)
     except json.JSONDecodeError as error:
         cause = f"line {first_line + error.lineno - 1}: not valid JSON: {error.msg}"
     except RecursionError:
         cause = f"line {first_line}: nested too deeply"
     except ValueError:
-        cause = f"line {first_line}: not UTF-8 text, or a number of thousands of digits"
+        cause = f"line {first_line}: a number of thousands of digits"
     raise InputError(f"{path}, {cause}")

@@ -1,19 +1,26 @@
-"""Reads Reddit dumps, which are JSON Lines files that are usually compressed with Zstandard."""
+"""Reads Reddit's data: dumps, which are JSON Lines and usually compressed, and tables."""
 
 import json
-import sys
 from collections.abc import Iterator
-from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from monitor import InputError, Reader, Row, Settings
-from monitor.files.table import Record
-from monitor.files.times import read_time
-from monitor_readers.parsing import MAX_LINE_BYTES, head
-from monitor_reddit.words import is_gone, own_words
+from monitor.files.table import MissingHeaderError, Record, read_table
+from monitor_readers.parsing import HEAD_BYTES, MAX_LINE_BYTES
+from monitor_readers.reddit_items import (
+    Item,
+    is_from_reddit,
+    item_of,
+    kept_rows,
+    record_item,
+    reddit_rows,
+    time_of,
+)
 
 WINDOW_LOG = 31  # the dumps use a 2 GB window, which is above the decoder's default limit
+_SHAPE_ERRORS = ValueError, TypeError, LookupError, AttributeError, InputError, RecursionError
 
 
 class DumpSettings(Settings):
@@ -29,38 +36,41 @@ class RedditDump(Reader):
     last_resort = True
 
     def recognises(self, path: Path) -> bool:
-        first = head(path).partition("\n")[0]
-        item_id = all(f'"{key}"' in first for key in ("author", "created_utc", "subreddit"))
-        return path.suffix.lower() == ".zst" or (first.startswith("{") and item_id)
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            first = file.read(HEAD_BYTES).decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
+        keys = ("author", "created_utc", "subreddit")
+        is_item = first.startswith("{") and all(f'"{key}"' in first for key in keys)
+        has_text = '"body"' in first or '"selftext"' in first
+        return path.suffix.lower() == ".zst" or (is_item and has_text)
 
     def read(self, path: Path) -> Iterator[Row]:
         import pyzstd
 
-        wanted = {name.casefold().removeprefix("r/") for name in self.settings.subreddits}
         window: dict[int, int] = {pyzstd.DParameter.windowLogMax: WINDOW_LOG}
         compressed = path.suffix.lower() == ".zst"
         try:
             with (
                 pyzstd.open(path, level_or_option=window) if compressed else path.open("rb") as file
             ):
-                for line in _lines(file):
-                    try:
-                        found = _row(json.loads(line), wanted)
-                    except (
-                        ValueError,
-                        TypeError,
-                        LookupError,
-                        AttributeError,
-                        InputError,
-                        RecursionError,
-                    ):
-                        found = "broken, or too long"
-                    if isinstance(found, Row):
-                        yield found
-                    else:
-                        self.skipped[found] += 1
+                yield from kept_rows(self._items(file), self.skipped)
         except (pyzstd.ZstdError, EOFError):
             raise InputError(f"{path}: damaged, cut short, or not Zstandard") from None
+
+    def _items(self, file: IO[bytes] | Any) -> Iterator[Item]:
+        wanted = {name.casefold().removeprefix("r/") for name in self.settings.subreddits}
+        for line in _lines(file):
+            try:
+                fields = json.loads(line)
+                if wanted and fields["subreddit"].casefold() not in wanted:
+                    self.skipped["in other subreddits"] += 1
+                    continue
+                item = item_of(fields, time_of(fields["created_utc"]))
+            except _SHAPE_ERRORS:
+                self.skipped["broken, or too long"] += 1
+            else:
+                yield item
 
 
 def _lines(file: IO[bytes] | Any) -> Iterator[bytes]:
@@ -72,42 +82,34 @@ def _lines(file: IO[bytes] | Any) -> Iterator[bytes]:
             line = file.readline(MAX_LINE_BYTES)
 
 
-def _row(item: dict[str, Any], subreddits: set[str]) -> Row | str:
-    """Return the item as a row, or else the reason for skipping it."""
-    if subreddits and item["subreddit"].casefold() not in subreddits:
-        return "in other subreddits"
-    text = item_text(item)
-    if text is None:  # the title of a deleted post is left out too
-        return "deleted or removed"
-    if item["author"] == "AutoModerator":
-        return "by AutoModerator"
-    return Row(sys.intern(item["author"]), _time(item["created_utc"]), text, *reply_fields(item))
+class RedditTable(Reader):
+    """A table of Reddit's posts or comments, such as a converted dump."""
+
+    name = "reddit_table"
+    last_resort = True
+
+    def recognises(self, path: Path) -> bool:
+        try:
+            return _file(path).is_file() and is_from_reddit(_messages(path))
+        except InputError:  # it is then read as a plain table, which reports the cause
+            return False
+
+    def read(self, path: Path) -> Iterator[Row]:
+        return reddit_rows(partial(_messages, path), self.skipped)
+
+    def row_texts(self, path: Path) -> list[str | None] | None:
+        try:
+            records = list(read_table(path, ("user", "text")))
+        except MissingHeaderError:
+            records = list(read_table(path, ("text",)))
+        if not is_from_reddit(records):
+            return None
+        return [row.text if row.user else None for _, row in map(record_item, records)]
 
 
-def item_text(item: dict[str, Any]) -> str | None:
-    """Return the words that the live source would read, or None if the item is to be skipped."""
-    return None if _is_deleted(item) else own_words(item, escaped=True)
+def _file(path: Path) -> Path:
+    return path / "messages.csv" if path.is_dir() else path
 
 
-def _is_deleted(item: dict[str, Any]) -> bool:
-    meta = item.get("_meta")
-    return is_gone(item) or (isinstance(meta, dict) and bool(meta.get("was_deleted_later")))
-
-
-def reply_fields(item: dict[str, Any]) -> tuple[str | None, str | None, datetime | None]:
-    """Return a Reddit item's id, its parent's id, and the time of its last edit.
-
-    A deleted item gets no id, so that it is never used as a question.
-    """
-    name = item.get("name") or ("id" in item and f"t{1 if 'body' in item else 3}_{item['id']}")
-    try:
-        edited = _time(item["edited"]) if item.get("edited") else None
-    # Old dumps say only `true`, so it is unknown which text a reply answered.
-    except InputError:
-        name = edited = None
-    item_id, parent = (str(value) if value else None for value in (name, item.get("parent_id")))
-    return None if _is_deleted(item) else item_id, parent, edited
-
-
-def _time(value: object) -> datetime | None:
-    return read_time(Record(Path(), 0, {"time": str(value)}))
+def _messages(path: Path) -> Iterator[Record]:
+    return read_table(_file(path), ("user", "text"), optional=("time",))

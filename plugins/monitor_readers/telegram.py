@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from monitor import InputError, Reader, Row, Settings
+from monitor.files.decoding import read_text
 from monitor.files.table import Record
 from monitor.files.times import read_time
-from monitor_readers.parsing import head, parse_json, read_whole
-from monitor_telegram.words import SHARED_SENDERS, is_passed_on, own_words
+from monitor_readers.parsing import head, parse_json
+from monitor_readers.unsupported import refuse_unsupported
+from monitor_telegram.words import SHARED_SENDERS, is_only_command, is_passed_on, own_words
 
 GROUPS = ("private_group", "private_supergroup", "public_supergroup")
 # An export's names for fields that need no other change, and the Bot API's.
@@ -20,19 +22,25 @@ _SAME_FIELDS = {
     "via_bot": "via_bot",
     "rich_message": "rich_message",
 }
-_EXPORT = re.compile(r'"(messages|chats|left_chats|personal_information|contacts)"\s*:\s*[\[{]')
+# Other programs' exports have a list of `messages` too, so one of Telegram's own names is needed.
+_CHAT = re.compile(r'"messages"\s*:\s*\[')
+_CHAT_NAMES = re.compile(
+    r'"(?:from_id|actor_id|date_unixtime)"\s*:|"type"\s*:\s*"(?:personal_chat|saved_messages|'
+    r'bot_chat|(?:private|public)_(?:group|supergroup|channel))"'
+)
+_ACCOUNT = re.compile(r'"(?:chats|left_chats|personal_information|contacts)"\s*:\s*\{')
 # Some versions write JSON that is not valid: `\x1f` in a text, or an id without its quotes.
-_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|\\)")
-_BARE_ID = re.compile(rb'(?<!\\)("document_id": )([^"\s][^\r\n]*?)(,?\r?)$', re.MULTILINE)
+_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|\\)")
+_BARE_ID = re.compile(r'(?<!\\)("document_id": )([^"\s][^\r\n]*?)(,?\r?)$', re.MULTILINE)
 
 
 class ExportSettings(Settings):
     groups: tuple[str, ...] = ()  # the groups to read from an account export; all by default
 
 
-def _repair_json(content: bytes) -> bytes:
-    content = _ESCAPE.sub(lambda found: b"\\u00" + found[1] if found[1] else found[0], content)
-    return _BARE_ID.sub(rb'\1""\3', content) if content.count(b"\n", 0, 1000) > 1 else content
+def _repair_json(content: str) -> str:
+    content = _ESCAPE.sub(lambda found: "\\u00" + found[1] if found[1] else found[0], content)
+    return _BARE_ID.sub(r'\1""\3', content) if content.count("\n", 0, 1000) > 1 else content
 
 
 def _plain_text(text: Any) -> str:
@@ -142,12 +150,16 @@ class TelegramExport(Reader):
         if (path / "messages.html").exists() or path.name == "messages.html":
             raise InputError("an export in HTML does not say who wrote what; export it as JSON")
         start = head(self._file(path))
-        return start.startswith("{") and bool(_EXPORT.search(start))
+        is_chat = _CHAT.search(start) and _CHAT_NAMES.search(start)
+        if start.startswith("{") and (is_chat or _ACCOUNT.search(start)):
+            return True
+        refuse_unsupported(path)  # here, because this reader is the first of the built-in ones
+        return False
 
     def read(self, path: Path) -> Iterator[Row]:
         path = self._file(path)
         for chat_number, chat in enumerate(
-            self._chats(parse_json(_repair_json(read_whole(path)), path), path)
+            self._chats(parse_json(_repair_json(read_text(path)), path), path)
         ):
             messages = _checked_list(chat.get("messages", []), path)
             pairs = zip(messages, _contents(messages, path), strict=True)
@@ -160,6 +172,8 @@ class TelegramExport(Reader):
                     self.skipped["forwarded or from an inline bot, so not the sender's words"] += 1
                 elif not person or int(person[1]) in SHARED_SENDERS:
                     self.skipped["sent as a channel or a group"] += 1
+                elif is_only_command(content.text):
+                    self.skipped["commands for the bot, and reports about someone else"] += 1
                 elif not content.text:
                     self.skipped["without text of the sender's own"] += 1
                 else:

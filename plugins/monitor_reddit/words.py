@@ -8,7 +8,8 @@ Thing = Mapping[str, Any]  # A post or a comment, as Reddit's JSON gives it.
 
 # What Reddit puts in the place of an author, a title or a body.
 _MARKER = re.compile(
-    r"\[(?:deleted(?: by user)?|removed)\]|\[ Removed by (?:Reddit|moderator)\b.{0,200}\]"
+    r"\\?\[ ?(?:deleted|removed|unavailable)(?: by (?:user|reddit|moderators?)\b.{0,200})? ?\\?\]",
+    re.IGNORECASE,
 )
 # The values of `removed_by_category` for a deletion by the author or by Reddit's staff.
 _TAKEN_DOWN = {
@@ -36,7 +37,7 @@ def own_words(thing: Thing, *, escaped: bool = False) -> str | None:
         return None
 
     def plain(text: str | None) -> str:
-        if not text or _is_marker(text):
+        if not text or is_marker(text):
             return ""
         if escaped:
             return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
@@ -58,19 +59,20 @@ def own_words(thing: Thing, *, escaped: bool = False) -> str | None:
 def is_gone(thing: Thing) -> bool:
     """Return whether it must not be kept. A moderator's account still gets removed text."""
     category = thing.get("removed_by_category")
-    if not thing.get("author") or _is_marker(thing["author"]) or category in _TAKEN_DOWN:
+    if not thing.get("author") or is_marker(thing["author"]) or category in _TAKEN_DOWN:
         return True
     remover = thing.get("banned_by") or thing.get("removed_by")
     by_filter = remover in _FILTER_NAMES if remover else category in _FILTER_CATEGORIES
     if by_filter:
         # An account without the rights of a moderator still gets a held post's title.
-        return _is_marker(thing.get("body", thing.get("title")))
+        return is_marker(thing.get("body", thing.get("title")))
     removed = remover or category == "moderator" or thing.get("removed") or thing.get("spam")
-    return bool(removed) or any(_is_marker(thing.get(p)) for p in ("body", "selftext", "title"))
+    return bool(removed) or any(is_marker(thing.get(p)) for p in ("body", "selftext", "title"))
 
 
-def _is_marker(value: object) -> bool:
-    return isinstance(value, str) and bool(_MARKER.fullmatch(value))
+def is_marker(value: object) -> bool:
+    """Return whether the value is what Reddit shows for something deleted or removed."""
+    return isinstance(value, str) and bool(_MARKER.fullmatch(value.strip()))
 
 
 def _has_borrowed_title(post: Thing) -> bool:

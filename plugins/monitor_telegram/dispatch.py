@@ -26,7 +26,7 @@ from monitor_telegram.rate_limit import Replies
 from monitor_telegram.settings import TelegramSettings
 from monitor_telegram.team_commands import TeamCommands
 from monitor_telegram.voice import recording
-from monitor_telegram.words import Json, others_can_edit, own_words, unread
+from monitor_telegram.words import Json, is_only_command, others_can_edit, own_words, unread
 
 log = logging.getLogger(__name__)
 
@@ -196,8 +196,7 @@ class Dispatcher:
             return community
         if not edited:
             await self._group_commands.handle(message, user, community)
-        # "/help I want to die" is still the member's own words. A report is about someone else.
-        return community if argument and name != "report" else None
+        return None if is_only_command(message.text or "") else community
 
     def _words(self, content: Json) -> str:
         before = self._unknown_blocks.total()

@@ -12,9 +12,10 @@ from telegram import InlineKeyboardMarkup as Keyboard
 from monitor import Allowance, Host, choose_language
 from monitor_telegram.authorship import command, topic
 from monitor_telegram.buttons import start_argument
-from monitor_telegram.private_chat import COMMANDS, FORGET, PrivateChat
+from monitor_telegram.private_chat import FORGET, PrivateChat
 from monitor_telegram.rate_limit import Replies
 from monitor_telegram.wording import say
+from monitor_telegram.words import COMMANDS
 
 
 class GroupCommands:

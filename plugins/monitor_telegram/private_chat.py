@@ -17,8 +17,8 @@ from monitor_telegram.rate_limit import Replies
 from monitor_telegram.reports import Reports
 from monitor_telegram.requests import Requests
 from monitor_telegram.wording import say
+from monitor_telegram.words import COMMANDS
 
-COMMANDS = ("talk", "help", "start", "privacy", "report", "language", "mydata", "forget")
 FORGET = ("forget", "stop")
 CONVERSATION_SECONDS = 300  # A further message within this time gets a different opening.
 

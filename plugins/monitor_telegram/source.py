@@ -14,13 +14,13 @@ from monitor_telegram.chats import Chats
 from monitor_telegram.dispatch import UPDATES, Dispatcher
 from monitor_telegram.groups import Groups
 from monitor_telegram.parsing import SHAPE_ERRORS, Received
-from monitor_telegram.private_chat import COMMANDS
 from monitor_telegram.rate_limit import Replies, seconds_to_wait
 from monitor_telegram.settings import TelegramSettings, make_bot, sign_in
 from monitor_telegram.setup import SetupWizard
 from monitor_telegram.voice import download
 from monitor_telegram.webhook import Webhook
 from monitor_telegram.wording import say
+from monitor_telegram.words import COMMANDS
 
 log = logging.getLogger(__name__)
 

@@ -18,6 +18,8 @@ _BLOCKS_WITHOUT_WORDS = {
     *("anchor", "animation", "audio", "buttons", "collage", "divider", "document", "map"),
     *("mathematical_expression", "photo", "slideshow", "video", "voice_note"),
 }
+COMMANDS = ("talk", "help", "start", "privacy", "report", "language", "mydata", "forget")
+_COMMANDS = {f"/{name}" for name in (*COMMANDS, "stop")}
 _INLINE_PARTS = ("text", "summary")
 _NESTED_PARTS = ("blocks", "items", "rows", "cells", "caption")
 
@@ -56,6 +58,16 @@ def own_words(message: Json, unknown_blocks: Counter[str] | None = None) -> str:
         _field(message.get("poll_option_added") or {}, "option_text"),
     ]
     return "\n".join(filter(None, map(str.strip, lines)))
+
+
+def is_only_command(text: str) -> bool:
+    """Return whether a group's message is one of the bot's commands, without words to read.
+
+    "/help I want to die" is still the member's own words. A report is about someone else.
+    """
+    first, argument = [*text.split(maxsplit=1), "", ""][:2]
+    name = first.lower().partition("@")[0]
+    return name == "/report" or (name in _COMMANDS and not argument)
 
 
 def others_can_edit(message: Json) -> bool:

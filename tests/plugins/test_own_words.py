@@ -104,6 +104,9 @@ TELEGRAM = [
         {"text": "😭 theirsx", "entities": [{"type": "blockquote", "offset": 3, "length": 6}]},
         "😭\nx",
     ),
+    ({"text": "/report she is unwell"}, {"text": "/report she is unwell"}, None),
+    ({"text": "/help"}, {"text": "/help"}, None),
+    ({"text": "/help I am unwell"}, {"text": "/help I am unwell"}, "/help I am unwell"),
     ({"text": "lyrics", "via_bot": "@made_up_bot"}, {"text": "lyrics", "via_bot": BOT}, None),
     (
         {"text": "", "poll": {"question": "q", "answers": texts("a", "b")}},

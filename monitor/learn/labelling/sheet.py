@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from monitor.files.cells import from_text, write_table
-from monitor.files.table import read_table
+from monitor.files.columns import named_columns
+from monitor.files.table import Record, read_table
 from monitor.plugin_api.errors import InputError
 
 SAVE_SECONDS = 10
@@ -15,6 +17,11 @@ SAVE_SECONDS = 10
 def _text(cell: str) -> str:
     """Return a cell as it would read after being saved and loaded again."""
     return from_text(cell.strip()).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _words(record: Record) -> str:
+    cells = {name: _text(cell) for name, cell in record.cells.items()}
+    return replace(record, cells=cells).text if "text" in cells else ""
 
 
 class Sheet:
@@ -30,14 +37,15 @@ class Sheet:
         self.given = list(read_table(source, reads))
         if not self.given:
             raise InputError(f"{source}: no rows below the header")
-        self.texts = [_text(record.cells.get("text", "")) for record in self.given]
+        self.texts = [_words(record) for record in self.given]
         self._out, self._saved = out, time.monotonic()
         resumed = out.exists()
-        records = (
-            list(read_table(out, ["text"] if "text" in reads else reads)) if resumed else self.given
-        )
+        records = self.given
+        if resumed:
+            with named_columns(out):  # the copy has the standard names
+                records = list(read_table(out, ["text"] if "text" in reads else reads))
         self.rows = [{name: _text(cell) for name, cell in r.cells.items() if name} for r in records]
-        if [row.get("text", "") for row in self.rows] != self.texts:
+        if list(map(_words, records)) != self.texts:
             raise InputError(f"{out} holds other rows than {source}; choose another --out")
         for row in self.rows:
             for name in columns:
