@@ -1,12 +1,29 @@
-"""Looks up related words in Princeton WordNet's database files."""
+"""Looks up related words in Princeton WordNet, with NLTK's reader."""
 
+import io
+import warnings
 from pathlib import Path
+from typing import Any
+
+import nltk
+from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 from monitor.plugin_api.errors import InputError
 
 DEFAULT_FOLDERS = (Path("/usr/share/wordnet"), Path("~/nltk_data/corpora/wordnet"))
-_PARTS_OF_SPEECH = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}
-_FOLLOWED_POINTERS = {"@", "~", "!", "&"}  # hypernyms, hyponyms, antonyms, and similar adjectives
+_TOPICS = 45  # the number of lexicographer files, by which WordNet groups its senses
+
+
+class _Reader(WordNetCorpusReader):  # type: ignore[misc]
+    """Does without two files that Debian's package lacks, and that finding words does not need."""
+
+    def open(self, file: str) -> Any:
+        if file == "lexnames":
+            return io.StringIO("".join(f"{number} topic{number} 0\n" for number in range(_TOPICS)))
+        return super().open(file)
+
+    def map_wn(self, version: str = "wordnet") -> None:
+        """Skip the mapping to other languages' wordnets, which reads index.sense."""
 
 
 class WordNet:
@@ -18,32 +35,19 @@ class WordNet:
                 f"no WordNet in {' or '.join(map(str, folders))}. Install it (apt install "
                 "wordnet-base), name its `dict` folder with --wordnet, or pass --widen 0"
             )
-        self._folder = found[0]
-        self._index = {
-            (line.partition(" ")[0], part): line
-            for part in set(_PARTS_OF_SPEECH.values())
-            for line in (self._folder / f"index.{part}").read_text("utf-8").splitlines()
-        }
+        root = str(found[0].resolve())
+        nltk.data.path.append(root)  # NLTK reads only from the folders in this list
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The multilingual functions")
+            self._reader = _Reader(root, None)
 
     def related(self, term: str) -> set[str]:
         """Return the term's synonyms in every sense, and the words that are one link from those."""
-        words: set[str] = set()
-        for part in set(_PARTS_OF_SPEECH.values()):
-            if fields := self._index.get((term.replace(" ", "_"), part), "").split():
-                for offset in fields[-int(fields[2]) :]:
-                    own, neighbours = self._sense(part, offset)
-                    words.update(own, *(self._sense(*sense)[0] for sense in neighbours))
+        senses = []
+        for lemma in self._reader.lemmas(term.replace(" ", "_")):
+            sense = lemma.synset()
+            opposites = (other.synset() for word in sense.lemmas() for other in word.antonyms())
+            senses += [sense, *sense.hypernyms(), *sense.hyponyms(), *sense.similar_tos()]
+            senses += opposites
+        words = {word.replace("_", " ").lower() for sense in senses for word in sense.lemma_names()}
         return words - {term}
-
-    def _sense(self, part: str, offset: str) -> tuple[list[str], list[tuple[str, str]]]:
-        with (self._folder / f"data.{part}").open("rb") as file:
-            file.seek(int(offset))
-            fields = file.readline().decode().split()
-        end = 4 + 2 * int(fields[3], 16)
-        words = [word.partition("(")[0].replace("_", " ").lower() for word in fields[4:end:2]]
-        pointers = range(end + 1, end + 1 + 4 * int(fields[end]), 4)
-        return words, [
-            (_PARTS_OF_SPEECH[fields[at + 2]], fields[at + 1])
-            for at in pointers
-            if fields[at] in _FOLLOWED_POINTERS
-        ]
