@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -60,4 +61,10 @@ def train(
             read_messages,
         )
     )
-    print(f"Wrote {out}. Use it with: monitor replay --model {detector}={out} ...")
+    arguments = ["--detector", detector, "--model", f"{detector}={out}"]
+    if "model" in cls.settings_model.model_fields and cls.follows(
+        settings.with_plugin(detector, model=out.absolute()).settings_for(cls)
+    ):
+        # It needs whole histories, and a policy that takes assessments.
+        arguments += ["--research", "--policy", "threshold"]
+    print(f"Wrote {out}. Use it with: monitor replay {shlex.join(arguments)} ...")

@@ -1,4 +1,4 @@
-"""The `huggingface` detector, which runs any text-classification checkpoint."""
+"""The `huggingface` detector, which fine-tunes and runs any text-classification checkpoint."""
 
 from collections.abc import Callable
 

@@ -9,6 +9,8 @@ from transformers import AutoModelForSequenceClassification
 
 from monitor import InputError
 from monitor.learn.encoder import by_length, pretrained
+from monitor_huggingface.settings import CONFIG_KEY
+from monitor_huggingface.tokens import tokens_of_end, tokens_of_parts
 
 Row = list[float]
 
@@ -29,7 +31,7 @@ class Checkpoint:
             None,
             "single_label_classification",
         )
-        self._max_tokens = self._tokenizer.model_max_length
+        self.mildest: str | None = getattr(config, CONFIG_KEY, {}).get("mildest")
         words = sorted(self._tokenizer.get_vocab().items())
         hashed = hashlib.sha256(ascii((config.to_json_string(), words)).encode())
         for weights in self._model.parameters():
@@ -41,20 +43,14 @@ class Checkpoint:
         """Split each text into overlapping parts that fit, and return their probabilities."""
         found: list[list[Row]] = [[] for _ in texts]
         if texts:
-            self._tokenizer.truncation_side = "right"
-            rows = self._tokens(texts, return_overflowing_tokens=True, stride=self._max_tokens // 8)
-            owners = rows.pop("overflow_to_sample_mapping")
+            rows, owners = tokens_of_parts(self._tokenizer, texts)
             for owner, row in zip(owners, self._probabilities(rows), strict=True):
                 found[owner].append(row)
         return found
 
-    def classify_end(self, text: str) -> Row:
-        """Return the probabilities for as much of the end of the text as fits."""
-        self._tokenizer.truncation_side = "left"
-        return self._probabilities(self._tokens([text[-20 * self._max_tokens :]]))[0]
-
-    def _tokens(self, texts: Sequence[str], **options: Any) -> Any:
-        return self._tokenizer(list(texts), truncation=True, max_length=self._max_tokens, **options)
+    def classify_end(self, history: Sequence[str]) -> Row:
+        """Return the probabilities for as much of the end of the history as fits."""
+        return self._probabilities(tokens_of_end(self._tokenizer, history))[0]
 
     @torch.no_grad()
     def _probabilities(self, rows: Any) -> list[Row]:

@@ -1,35 +1,14 @@
 import math
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING
 
-from pydantic import Field, PositiveInt, ValidationInfo, field_validator
-
-from monitor import Assessment, Detector, InputError, Reading, Settings
+from monitor import Assessment, Detector, InputError, Reading, Training
 from monitor.files.classes import mildest_first
+from monitor_huggingface.settings import HuggingFaceSettings
 
 if TYPE_CHECKING:
     from monitor.learn.backbones import Backbones
-
-
-class HuggingFaceSettings(Settings):
-    model: str | None = None  # a hub name or a folder
-    revision: str | None = None
-    labels: dict[str, str] = Field(default_factory=dict)  # renames the checkpoint's labels
-    mildest: str | None = None
-    device: str = "cpu"
-    # A number means that many of the latest messages.
-    input: Literal["message", "history"] | PositiveInt = "message"
-    urgent_threshold: float | None = Field(default=None, gt=0, le=1)
-
-    @field_validator("model", mode="before")
-    @classmethod
-    def _folder_or_name(cls, value: Any, info: ValidationInfo) -> Any:
-        if not isinstance(value, str | Path):
-            return value
-        folder = (info.context or {}).get("path", Path.absolute)(Path(value))
-        return str(folder if folder.is_dir() else value)
 
 
 class HuggingFace(Detector):
@@ -64,7 +43,8 @@ class HuggingFace(Detector):
 
     def _find_mildest(self) -> str:
         names = {name.removeprefix("LABEL_"): name for name in self._names}
-        given = self.settings.mildest
+        trained = self._checkpoint.mildest
+        given = self.settings.mildest or (trained and self.settings.labels.get(trained, trained))
         ordered = mildest_first(names, given and given.removeprefix("LABEL_"))
         # In a sentiment model, "negative" is the worse class, so it is not taken as the mildest.
         if not ordered or (not given and ordered[0].lower() == "negative"):
@@ -87,7 +67,13 @@ class HuggingFace(Detector):
         return Assessment(highest.score, highest.label, classes if len(classes) > 2 else {})
 
     def review(self, texts: Sequence[str]) -> Assessment:
-        return self.assess([self._reading(self._checkpoint.classify_end("\n".join(texts)))])
+        return self.assess([self._reading(self._checkpoint.classify_end(texts))])
+
+    def train(self, training: Training) -> None:
+        from monitor_huggingface.training import train
+
+        is_chosen = "input" in self.settings.model_fields_set
+        train(training, self.settings.training, self.settings.input if is_chosen else None)
 
     def _reading(self, row: Sequence[float]) -> Reading:
         """Build a reading. The mildest class is not a signal, as it would be shown as a sign."""

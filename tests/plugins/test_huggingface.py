@@ -3,7 +3,8 @@ from transformers import AutoModelForSequenceClassification, pipeline
 
 from monitor import InputError
 from monitor.testing import check_plugin
-from monitor_huggingface.detector import HuggingFace, HuggingFaceSettings
+from monitor_huggingface.detector import HuggingFace
+from monitor_huggingface.settings import HuggingFaceSettings
 from tests.support import tiny
 from tests.support.harness import parse_csv, write_csv
 
