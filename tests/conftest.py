@@ -5,7 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from monitor.cli import main
 from monitor.plugin_api.registry import Registry
-from tests.support import postgres, toys
+from tests.support import language_model, postgres, toys
+from tests.support.fake_openai import API_KEY, FakeOpenAI
 from tests.support.fake_reddit import SECRETS, FakeReddit
 from tests.support.fake_telegram import BOT_TOKEN, FakeTelegram
 
@@ -76,6 +77,20 @@ def on_postgres(postgres_server, monkeypatch):
     """The harness then uses a new database there."""
     monkeypatch.setattr(postgres, "current", postgres_server.new_database())
     return postgres_server
+
+
+@pytest.fixture
+def fake_openai(monkeypatch):
+    """Its key is in the variable FAKE_OPENAI_KEY."""
+    monkeypatch.setenv("FAKE_OPENAI_KEY", API_KEY)
+    with FakeOpenAI() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="module")
+def real_language_model(tmp_path_factory):
+    with language_model.served(tmp_path_factory.mktemp("language_model")) as server:
+        yield server
 
 
 @pytest.fixture
