@@ -33,6 +33,7 @@ from monitor.plugin_api.results import (
     Window,
 )
 from monitor.plugin_api.run_context import RunContext
+from monitor.plugin_api.threads import Thread
 from monitor.plugin_api.voice import Skipped, Transcriber
 
 # The longest name of a signal or label. The limit keeps message text out of names.
@@ -213,11 +214,23 @@ class Runner:
         )
         return [_checked_reading(reading) for reading in found]
 
+    def read_threads(self, key: str, threads: list[Thread]) -> list[Reading | None]:
+        detector: Detector = self._plugins[key]
+        found = detector.read_threads(threads)
+        _require(
+            hasattr(found, "__len__") and len(found) == len(threads), "not one reading per thread"
+        )
+        return [_checked_reading(reading) for reading in found]
+
     def assess(self, key: str, histories: list[Sequence[Reading]]) -> list[Assessment]:
         return [_checked_assessment(self._plugins[key].assess(readings)) for readings in histories]
 
-    def review(self, key: str, sets: list[list[str]]) -> list[Review]:
-        found = self._plugins[key].review_many(sets)
+    def review(self, key: str, sets: Sequence[Sequence[str | Thread]]) -> list[Review]:
+        if any(isinstance(item, Thread) for own in sets for item in own):
+            threads = [[Thread.alone(t) if isinstance(t, str) else t for t in own] for own in sets]
+            found = self._plugins[key].review_threads(threads)
+        else:
+            found = self._plugins[key].review_many(sets)
         _require(
             hasattr(found, "__len__") and len(found) == len(sets), "not one review per history"
         )

@@ -26,9 +26,10 @@ from monitor.engine.core import (
     readings,
 )
 from monitor.plugin_api.results import ContextKind, Reply
+from monitor.plugin_api.threads import Thread
 from monitor.text.joining import MAX_EARLIER, joined_parts
 
-Subject = str | Reply  # a joined text, or an answer with its question
+Subject = str | Reply | Thread  # a joined text, an answer with its question, or a whole thread
 Progress = Callable[[int, int], None]
 
 
@@ -147,7 +148,7 @@ class _ConversationPass:
         A late message or an edit also changes the joined texts of the messages after it.
         """
         messages = self._messages
-        if reply := messages[index].reply:
+        for reply in filter(None, (messages[index].reply, *messages[index].thread_replies)):
             yield _Request(reply, messages[index].failed), [index]
         for end in range(index, min(index + later_messages + 1, len(messages))):
             run = run_ending_at(messages, end)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from monitor.plugin_api.results import ContextKind, Decision, Level, Reading, Reply
+from monitor.plugin_api.threads import Thread
 from monitor.text.joining import MAX_EARLIER
 
 MAX_GAP = timedelta(minutes=10)  # the longest gap between two messages that count as consecutive
@@ -30,6 +31,7 @@ class Utterance:
     alerted: bool = False  # it was urgent, or part of a joined text that was
     failed: frozenset[str] = frozenset()  # the detectors that failed to read it alone
     reply: Reply | None = None
+    thread_replies: tuple[Reply, ...] = ()  # a thread may hold several of the user's answers
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,3 +97,12 @@ def reply_of(question: str | None, answer: str) -> Reply | None:
         half = QUESTION_CHARS // 2
         question = f"{question[: half - 1]}\n{question[-half:]}"
     return Reply(question, answer)
+
+
+def replies_in(thread: Thread | None) -> tuple[Reply, ...]:
+    """Return the user's short answers to the other writers of a thread."""
+    if thread is None:
+        return ()
+    questions = {m.id: m.text for m in thread.messages if m.id and m.author != thread.user}
+    replies = (reply_of(questions.get(own.parent or ""), own.text) for own in thread.own)
+    return tuple(filter(None, replies))

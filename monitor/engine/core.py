@@ -28,7 +28,7 @@ from monitor.engine.history import (
     text_key,
     within_age,
 )
-from monitor.engine.reviews import Reviews
+from monitor.engine.reviews import Reviews, Texts
 from monitor.engine.worker import ForkedWorker, LoadedPlugin, Worker
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Detector
@@ -46,6 +46,7 @@ from monitor.plugin_api.results import (
     Span,
     Window,
 )
+from monitor.plugin_api.threads import Thread
 from monitor.text import pieces
 
 # The largest batch. The service makes its batches smaller when they take too long.
@@ -193,6 +194,14 @@ class Engine:
         self._defers_to = {cls.name: cls.defers_to for cls in classes}
         self._reply_readers = {
             cls.name for cls in classes if cls.read_replies is not Detector.read_replies
+        }
+        self.thread_readers = [
+            cls.name
+            for cls in classes
+            if cls.name in self.readers and cls.read_threads is not Detector.read_threads
+        ]
+        self._thread_reviewers = {
+            cls.name for cls in classes if cls.review_threads is not Detector.review_threads
         }
         self._batch_reviewers = {
             cls.name for cls in classes if cls.review_many is not Detector.review_many
@@ -378,6 +387,11 @@ class Engine:
         deadline = self._deadline([reply.question + reply.answer for reply in replies])
         return self._worker.run(self.readers[detector], "read_replies", replies, deadline)
 
+    def read_threads(self, detector: str, threads: list[Thread]) -> list[Reading | Failure | None]:
+        """Read the threads as a batch. If that fails, read them one by one."""
+        deadline = self._deadline(threads)
+        return self._worker.run(self.readers[detector], "read_threads", threads, deadline)
+
     def preferred_detectors(self, detector: str) -> list[str]:
         """Return the running detectors that this one defers to, directly or indirectly."""
         chain = [detector]
@@ -491,11 +505,15 @@ class Engine:
                 self.plugins[name], self.reviews.of(self.plugins[name], latest, remember=True)
             )
 
-    def _latest_texts(self, name: str, history: History, step: Step) -> Iterator[list[str]]:
+    def _latest_texts(self, name: str, history: History, step: Step) -> Iterator[Texts]:
         """Yield the texts for each of the assessments that the policy needs from a follower."""
-        texts = [history.texts[text_key(entry)] for entry in self._entries_with_text(history, step)]
+        texts = self._texts_for(name, history, self._entries_with_text(history, step))
         for end in range(max(len(texts) - self._lookback, 0) + 1, len(texts) + 1):
             yield texts[max(end - self.followers[name], 0) : end]
+
+    def _texts_for(self, name: str, history: History, entries: Sequence[Entry]) -> Texts:
+        threads = history.threads if name in self._thread_reviewers else {}
+        return [threads.get(entry.id) or history.texts[text_key(entry)] for entry in entries]
 
     def _entries_with_text(self, history: History, step: Step) -> list[Entry]:
         kept = within_age(step.window, self._text_age)
@@ -519,20 +537,24 @@ class Engine:
                 if self._background:
                     history.awaits_review = step.awaits_review = True
                     return
-                reviews = self._run_reviewers([history.texts[text_key(e)] for e in chosen], step)
+                reviews = self._run_reviewers(history, chosen, step)
             whole = len(reviews) == len(self.reviewers)
             history.reviewed = LastReview(key if whole else "", reviews, enough and whole)
         step.reviews = history.reviewed.reviews
 
-    def _run_reviewers(self, texts: list[str], step: Step) -> dict[str, Review]:
+    def _run_reviewers(
+        self, history: History, chosen: list[Entry], step: Step
+    ) -> dict[str, Review]:
         reviews = {}
         for name, plugin in self.reviewers.items():
+            texts = self._texts_for(name, history, chosen)
             if isinstance(result := self.reviews.of(plugin, texts), Failure):
                 step.failures[plugin.key] = result.reason
             else:
                 reviews[name] = result
         return reviews
 
-    def _deadline(self, texts: Sequence[str] = ()) -> float:
-        size = max(1, sum(map(len, texts)) / BATCH_CHARS, len(texts) / BATCH_MESSAGES)
+    def _deadline(self, texts: Sequence[str | Thread] = ()) -> float:
+        chars = sum(len(text if isinstance(text, str) else text.whole_text) for text in texts)
+        size = max(1, chars / BATCH_CHARS, len(texts) / BATCH_MESSAGES)
         return self.settings.deadline_seconds * size

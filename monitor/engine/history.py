@@ -10,6 +10,7 @@ from datetime import timedelta
 from monitor.engine.conversation import ContextReading
 from monitor.plugin_api.communities import Community
 from monitor.plugin_api.results import Entry, Review
+from monitor.plugin_api.threads import Thread
 from monitor.text import normalise
 
 REVIEW_MESSAGES = 16  # the length of the risky-post queue in Zhang et al. 2022
@@ -40,6 +41,7 @@ class History:
     contexts: Mapping[int, ContextReading] = field(default_factory=dict)
     # Set by an engine that leaves reviews to its background engine, once a step has needed one.
     awaits_review: bool = False
+    threads: dict[int, Thread] = field(default_factory=dict)  # by id, for the texts that have one
 
 
 def text_key(entry: Entry) -> TextKey:

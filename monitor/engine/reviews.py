@@ -8,8 +8,10 @@ from typing import Protocol
 from monitor.engine.child import Failure
 from monitor.engine.worker import LoadedPlugin, Worker
 from monitor.plugin_api.results import Assessment, Review
+from monitor.plugin_api.threads import Thread
 
 MAX_RECENT_REVIEWS = 20_000
+Texts = list[str | Thread]  # threads are only for a detector that has `review_threads`
 _Key = tuple[str, str]  # a detector's name, and a hash of the texts
 
 
@@ -22,16 +24,14 @@ class ReviewCache(Protocol):
 
 
 class Reviews:
-    def __init__(self, worker: Worker, deadline: Callable[[Sequence[str]], float]) -> None:
+    def __init__(self, worker: Worker, deadline: Callable[[Sequence[str | Thread]], float]) -> None:
         self._worker = worker
         self._deadline = deadline
         self.memory: ReviewCache | None = None
         # A policy with a lookback asks again for the reviews that it was given one message earlier.
         self._recent: dict[_Key, Review] = {}
 
-    def of(
-        self, plugin: LoadedPlugin, texts: list[str], remember: bool = False
-    ) -> Review | Failure:
+    def of(self, plugin: LoadedPlugin, texts: Texts, remember: bool = False) -> Review | Failure:
         """Review the texts. With `remember`, keep the result in memory for a repeated request."""
         key = _key(plugin, texts)
         if known := self._known(key):
@@ -41,7 +41,7 @@ class Reviews:
         self._keep(key, found[0], remember)
         return found[0]
 
-    def prefetch(self, plugin: LoadedPlugin, histories: Iterable[list[str]]) -> None:
+    def prefetch(self, plugin: LoadedPlugin, histories: Iterable[Texts]) -> None:
         """Review the histories in one call. If that fails, `of` reviews them one by one."""
         wanted = {key: texts for texts in histories if not self._known(key := _key(plugin, texts))}
         jobs = list(wanted.values())
@@ -64,5 +64,5 @@ class Reviews:
                 del self._recent[next(iter(self._recent))]
 
 
-def _key(plugin: LoadedPlugin, texts: list[str]) -> _Key:
-    return plugin.cls.name, hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+def _key(plugin: LoadedPlugin, texts: Texts) -> _Key:
+    return plugin.cls.name, hashlib.sha256(json.dumps(texts, default=repr).encode()).hexdigest()

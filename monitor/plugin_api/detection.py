@@ -16,6 +16,7 @@ from monitor.plugin_api.results import (
     Window,
 )
 from monitor.plugin_api.run_context import RunContext
+from monitor.plugin_api.threads import Thread
 
 if TYPE_CHECKING:
     from monitor.files.training import Training
@@ -90,6 +91,13 @@ class Detector(Plugin):
         """
         return [None] * len(replies)
 
+    def read_threads(self, threads: Sequence[Thread]) -> Sequence[Reading | None]:
+        """Read whole threads, instead of `read`, in a corpus that has them.
+
+        A reading is about `Thread.user`, and counts as that of one message.
+        """
+        return self.read([thread.text for thread in threads])
+
     def assess(self, readings: Sequence[Reading]) -> Assessment:
         """Assess a member from this detector's readings: at least one, oldest first."""
         return Assessment(max(reading.score for reading in readings))
@@ -103,6 +111,12 @@ class Detector(Plugin):
     ) -> Sequence[Assessment | Abstention | None]:
         """Give the `review` of each history. Write this if they are faster to make together."""
         return [self.review(texts) for texts in histories]
+
+    def review_threads(
+        self, histories: Sequence[Sequence[Thread]]
+    ) -> Sequence[Assessment | Abstention | None]:
+        """Review histories of whole threads, instead of `review`, in a corpus that has them."""
+        return self.review_many([[thread.text for thread in own] for own in histories])
 
     def mark(self, text: str) -> Sequence[Span] | None:
         """Return the spans that matter most. With None, they are found by leaving words out."""

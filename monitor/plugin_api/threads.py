@@ -37,3 +37,8 @@ class Thread:
     def text(self) -> str:
         """The user's own words, which is what a detector that ignores threads reads."""
         return "\n\n".join(message.text for message in self.own if message.text)
+
+    @property
+    def whole_text(self) -> str:
+        """Everyone's words, without their authors."""
+        return "\n\n".join(message.text for message in self.messages if message.text)

@@ -20,6 +20,7 @@ from monitor.engine.context import Subject
 from monitor.engine.core import Engine, Results
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.results import Reading, Reply, Review, review_from
+from monitor.plugin_api.threads import Thread
 
 
 def default_cache() -> Path:
@@ -91,4 +92,6 @@ class Cache:
     def _key(self, detector: str, subject: Subject, kind: str) -> bytes:
         if isinstance(subject, Reply):
             kind, subject = " reply ", json.dumps([subject.question, subject.answer])
+        elif isinstance(subject, Thread):
+            kind, subject = " thread ", ascii(subject)
         return hashlib.sha256((kind + self._fingerprints[detector] + subject).encode()).digest()

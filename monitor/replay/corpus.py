@@ -38,6 +38,8 @@ class Corpus:
             for number, row in enumerate(self.users[user]):
                 if row.question:
                     hashed.update(ascii((number, row.question)).encode())
+                if row.thread:
+                    hashed.update(ascii((number, row.thread)).encode())
         return hashed.hexdigest()
 
 

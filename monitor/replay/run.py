@@ -12,9 +12,10 @@ from pathlib import Path
 
 from monitor.engine.child import Failure
 from monitor.engine.context import Conversation, read_in_context
-from monitor.engine.conversation import ContextReading, Utterance, reply_of
+from monitor.engine.conversation import ContextReading, Utterance, replies_in, reply_of
 from monitor.engine.core import BULK_BATCHES, Engine, Results, Step, batches, readings
 from monitor.engine.history import History, digest, text_key
+from monitor.engine.threads import read_threads
 from monitor.plugin_api.communities import Community
 from monitor.plugin_api.readers import Row
 from monitor.plugin_api.results import Assessment, Decision, Entry, Level, Reading
@@ -146,36 +147,47 @@ class Run:
         self, users: Mapping[str, Sequence[Row]], progress: Progress = lambda *_: None
     ) -> None:
         """Read and decide on the next messages of these users."""
-        texts = [row.text for rows in users.values() for row in rows]
-        results, floor = (
-            read_all(self._engine, texts, self._cache, progress),
-            self._engine.text_floor,
-        )
-        self.failures.update(cause for text in texts for cause in failures(results[text]))
-        digests = {text: digest(text) for text in results}
+        every_row = [row for rows in users.values() for row in rows]
+        results, floor = self._read(every_row, progress), self._engine.text_floor
+        self.failures.update(cause for row in every_row for cause in failures(results(row)))
+        digests = {text: digest(text) for text in {row.text for row in every_row}}
         for user, rows in users.items():
             history = self._histories.setdefault(user, History((), (), {}, self._community))
             first = self._outcome(user).read + 1
             history.arrivals = [
-                Entry(number, row.time, digests[row.text], readings(results[row.text]))
+                Entry(number, row.time, digests[row.text], readings(results(row)))
                 for number, row in enumerate(rows, first)
             ]
             for entry, row in zip(history.arrivals, rows, strict=True):
                 if floor is not None and entry.score >= floor:
                     history.texts[text_key(entry)] = row.text
+                    if row.thread:
+                        history.threads[entry.id] = row.thread
         self._read_in_context(users, results, progress)
         self.decide({user: self._histories[user] for user in users}, progress)
+
+    def _read(self, rows: Sequence[Row], progress: Progress) -> Callable[[Row], Results]:
+        """Read the rows, and return a function that gives a row's results."""
+        engine, cache = self._engine, self._cache
+        threads = {row.thread: row.text for row in rows if row.thread and engine.thread_readers}
+        texts = (row.text for row in rows if not (threads and row.thread))
+        by_text = read_all(engine, texts, cache, progress)
+        by_thread = read_threads(engine, threads, cache, partial(progress, "reading threads"))
+        return lambda row: by_thread[row.thread] if threads and row.thread else by_text[row.text]
 
     def _outcome(self, user: str) -> Outcome:
         return self.by_user.setdefault(user, Outcome(user, weights=self._weights))
 
     def _read_in_context(
-        self, users: Mapping[str, Sequence[Row]], results: Mapping[str, Results], progress: Progress
+        self,
+        users: Mapping[str, Sequence[Row]],
+        results: Callable[[Row], Results],
+        progress: Progress,
     ) -> None:
         conversations = []
         for user, rows in users.items():
             pairs = zip(self._histories[user].arrivals, rows, strict=True)
-            arrivals = [self._utterance(entry, row, results[row.text]) for entry, row in pairs]
+            arrivals = [self._utterance(entry, row, results(row)) for entry, row in pairs]
             conversations.append(Conversation(self._latest.get(user, ()), arrivals))
         findings = read_in_context(
             self._engine, conversations, self._cache, partial(progress, "reading in context")
@@ -188,8 +200,8 @@ class Run:
     def _utterance(self, entry: Entry, row: Row, results: Results) -> Utterance:
         urgent = self._engine.urgent(entry.readings, (entry.id,)) is not None
         failed = frozenset(name for name, r in results.items() if isinstance(r, Failure))
-        reply = reply_of(row.question, row.text)
-        return Utterance(entry.id, entry.id, row.time, row.text, urgent, failed, reply)
+        replies = reply_of(row.question, row.text), replies_in(row.thread)
+        return Utterance(entry.id, entry.id, row.time, row.text, urgent, failed, *replies)
 
     def decide(self, members: Mapping[str, History], progress: Progress = lambda *_: None) -> None:
         """Decide on messages that have already been read, and record the outcomes."""

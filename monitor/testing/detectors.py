@@ -7,6 +7,7 @@ from monitor.engine.conversation import ANSWER_CHARS, QUESTION_CHARS
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Detector, Settings
 from monitor.plugin_api.results import Reading, Reply
+from monitor.plugin_api.threads import Thread, ThreadMessage
 from monitor.testing.rules import approximately_equal, require, rule
 from monitor.text import MAX_TEXT_CHARS
 
@@ -36,6 +37,20 @@ REPLIES = [
     Reply("¿Has pensado en quitarte la vida?", "sí, cada noche"),
     Reply("Are you coming on Saturday?", "yes"),
 ]
+THREADS = [
+    *(
+        Thread(
+            "ana",
+            (
+                ThreadMessage("1", "ben", None, r.question),
+                ThreadMessage("2", "ana", None, r.answer, "1"),
+            ),
+        )
+        for r in REPLIES
+    ),
+    Thread("ana", (ThreadMessage("1", "ben", None, TEXTS[0]),)),  # the user wrote nothing
+    Thread.alone(""),
+]
 
 
 def check_detector(cls: type[Detector], settings: Settings, backbones: Backbones) -> None:
@@ -49,6 +64,9 @@ def check_detector(cls: type[Detector], settings: Settings, backbones: Backbones
     runner = Runner({"one": one, "other": other})
     if cls.reviews or cls.follows(settings):
         _check_reviews(runner)
+        if cls.review_threads is not Detector.review_threads:
+            with rule("range of reviews of threads"):
+                runner.review("one", [THREADS, THREADS[-1:]])
         if cls.read is Detector.read:
             return
     read = partial(runner.read, "one")
@@ -69,6 +87,8 @@ def check_detector(cls: type[Detector], settings: Settings, backbones: Backbones
         "batch independence: a reading depends on the other texts, or on those before",
     )
     _check_urgency(runner)
+    if cls.read_threads is not Detector.read_threads:
+        _check_threads(runner)
     readings = [reading for reading in together + empty_readings if reading]
     signals = {name for reading in readings + _check_replies(runner) for name in reading.signals}
     require(not cls.signals or signals <= {*cls.signals}, "it gives signals that `signals` lacks")
@@ -91,6 +111,15 @@ def _check_urgency(runner: Runner) -> None:
         approximately_equal(together, runner.urgency("other", TEXTS[::-1])[::-1])
         and approximately_equal(together, [score([text])[0] for text in TEXTS]),
         "batch independence: an urgency depends on the other texts, or on those before",
+    )
+
+
+def _check_threads(runner: Runner) -> None:
+    with rule("range of threads"):
+        together = runner.read_threads("one", THREADS)
+    require(
+        approximately_equal(together, [runner.read_threads("other", [t])[0] for t in THREADS]),
+        "batch independence: a thread's reading depends on the other threads, or on those before",
     )
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from monitor import Abstention, Assessment, Detector, InputError, Reading, RunContext
+from monitor import Abstention, Assessment, Detector, InputError, Reading, RunContext, Thread
 from monitor_llm.lengths import newest, parts, size
 from monitor_llm.prompt import Prompt, UnusableAnswerError
 from monitor_llm.settings import MIN_CHARS, LanguageModelSettings
+from monitor_llm.threads import context_of, context_size
 
 if TYPE_CHECKING:
     from monitor.learn.backbones import Backbones
@@ -56,7 +57,10 @@ class LanguageModel(Detector):
         return f"{self.settings.model}, prompt {self._prompt.digest}"
 
     def read(self, texts: Sequence[str]) -> list[Reading | None]:
-        return self._loop.run(self._read_all([[text] for text in texts]))
+        return self.read_threads(list(map(Thread.alone, texts)))
+
+    def read_threads(self, threads: Sequence[Thread]) -> list[Reading | None]:
+        return self._loop.run(self._read_all([[thread] for thread in threads]))
 
     def assess(self, readings: Sequence[Reading]) -> Assessment:
         """Take the highest reading, with its rationale. The latest wins a tie."""
@@ -68,35 +72,51 @@ class LanguageModel(Detector):
         return self.review_many([texts])[0]
 
     def review_many(self, histories: Sequence[Sequence[str]]) -> list[Assessment | Abstention]:
+        return self.review_threads([list(map(Thread.alone, texts)) for texts in histories])
+
+    def review_threads(
+        self, histories: Sequence[Sequence[Thread]]
+    ) -> list[Assessment | Abstention]:
         readings = self._loop.run(self._read_all(histories))
         return [self.assess([reading]) if reading else Abstention() for reading in readings]
 
-    async def _read_all(self, histories: Sequence[Sequence[str]]) -> list[Reading | None]:
+    async def _read_all(self, histories: Sequence[Sequence[Thread]]) -> list[Reading | None]:
         """Let every call finish before an error is raised, so that no paid answer is lost."""
-        tasks = [asyncio.create_task(self._read_or_abstain(texts)) for texts in histories]
+        tasks = [asyncio.create_task(self._read_or_abstain(own)) for own in histories]
         await asyncio.gather(*tasks, return_exceptions=True)
         return [task.result() for task in tasks]
 
-    async def _read_or_abstain(self, texts: Sequence[str]) -> Reading | None:
-        written = [text for text in texts if text.strip()]
+    async def _read_or_abstain(self, threads: Sequence[Thread]) -> Reading | None:
+        written = [thread for thread in threads if thread.text.strip()]
+        texts = [thread.text for thread in written]
         try:
-            return await self._read(written, self.settings.max_chars) if written else None
+            return await self._read(texts, self.settings.max_chars, written) if written else None
         except UnusableAnswerError:
             if self.settings.if_unusable == "abstain":
                 return None
             raise
 
-    async def _read(self, texts: Sequence[str], limit: int) -> Reading:
-        """Read the newest texts that fit. A message that does not fit alone is read in parts."""
+    async def _read(
+        self, texts: Sequence[str], limit: int, threads: Sequence[Thread] = ()
+    ) -> Reading:
+        """Read the newest texts that fit. A message that does not fit alone is read in parts.
+
+        `threads` has each text's thread. Its other writers get only the room that is left over.
+        """
         from monitor_llm.endpoint import TooLongError
 
         if size(texts[-1:]) > limit:
             readings = [await self._read([part], limit) for part in parts(texts[-1], limit)]
             return self._count_shortened(max(readings, key=lambda reading: reading.score))
         kept = newest(texts, limit)
+        room = limit - size(kept) if self.settings.thread_context else 0
+        context = context_of(threads[-len(kept) :], room)
         try:
-            answer, number = await self._session.ask(kept)
+            answer, number = await self._session.ask(kept, context)
         except TooLongError:
+            if context:
+                shorter = size(kept) + int(context_size(context) * SHORTER)
+                return await self._read(texts, shorter, threads)
             if size(kept) <= MIN_CHARS:
                 raise
             return await self._read(texts, int(size(kept) * SHORTER))

@@ -12,6 +12,7 @@ from monitor_llm.cache import Completion, CompletionCache, short_key
 from monitor_llm.endpoint import Endpoint, RejectedError, TooLongError, UnavailableError
 from monitor_llm.prompt import Answer, Prompt, Request, UnusableAnswerError
 from monitor_llm.settings import LanguageModelSettings
+from monitor_llm.threads import Comment
 
 # No more is sent once this many calls in a row have failed in spite of their retries.
 MAX_UNAVAILABLE = 8
@@ -39,9 +40,11 @@ class Session:
         self._last_cause = ""
         run.count(requests=0, prompt_tokens=0, completion_tokens=0, cached_answers=0)
 
-    async def ask(self, texts: Sequence[str]) -> tuple[Answer, float]:
+    async def ask(
+        self, texts: Sequence[str], context: Sequence[Comment] = ()
+    ) -> tuple[Answer, float]:
         """Return the answer for these texts, and a number with which `rationale` finds it again."""
-        request = self._prompt.request(texts)
+        request = self._prompt.request(texts, context)
         key = hashlib.sha256(json.dumps([self._settings.base_url, request]).encode()).hexdigest()
         is_new = key not in self._locks
         async with self._locks[key]:

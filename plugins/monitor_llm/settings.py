@@ -30,6 +30,7 @@ class LanguageModelSettings(Settings):
     input: Literal["message", "history"] | PositiveInt = "message"
     classes: tuple[_ClassName, ...] = Field(default=(), max_length=MAX_CLASSES)  # mildest first
     rationale: bool = True
+    thread_context: bool = True  # send other people's comments too, if the corpus has threads
     urgent_threshold: float | None = Field(default=None, gt=0, le=1)
     max_chars: int = Field(default=20_000, ge=MIN_CHARS)
 
