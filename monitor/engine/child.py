@@ -11,12 +11,14 @@ import queue
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
+from monitor.engine.memory import release_free_memory
 from monitor.engine.tracebacks import traceback_of
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Detector, Policy
@@ -42,6 +44,8 @@ MAX_SIGNALS = 256
 MAX_RATIONALE_CHARS = 10_000
 # This gives a third of an ordinary process's share. With less, a busy machine would starve it.
 BACKGROUND_NICENESS = 5
+# A background call that takes this long may have used hundreds of megabytes, as a review does.
+LARGE_CALL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -260,10 +264,12 @@ def main(pipes_for_forks: int, low_priority: bool) -> NoReturn:
     os.dup2(2, 1)
     if low_priority:
         _lower_priority()
-    _serve(Runner(), pipes, socket.socket(fileno=pipes_for_forks))
+    _serve(Runner(), pipes, socket.socket(fileno=pipes_for_forks), low_priority)
 
 
-def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket) -> NoReturn:
+def _serve(
+    runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket, low_priority: bool
+) -> NoReturn:
     incoming, outgoing = os.fdopen(pipes[0], "rb"), os.fdopen(pipes[1], "wb")
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
@@ -284,6 +290,7 @@ def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket)
     threading.Thread(target=receive, daemon=True).start()
     while True:
         method, *arguments = requests.get()
+        started = time.process_time()
         # Loading creates about a million long-lived objects, so garbage collection would only waste
         # time.
         if method == "load":
@@ -301,6 +308,8 @@ def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket)
             gc.enable()
         sys.stdout.flush()
         send(reply)
+        if low_priority and time.process_time() - started > LARGE_CALL_SECONDS:
+            release_free_memory()
 
 
 def _fork(runner: Runner, own_pipes: Sequence[int], pipes_for_forks: socket.socket) -> int:
@@ -309,6 +318,7 @@ def _fork(runner: Runner, own_pipes: Sequence[int], pipes_for_forks: socket.sock
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
     _, pipes, *_ = socket.recv_fds(pipes_for_forks, 1, 2)
+    release_free_memory()  # Otherwise each process would soon have its own copy of these pages.
     try:
         if pid := os.fork():
             return pid
@@ -316,7 +326,7 @@ def _fork(runner: Runner, own_pipes: Sequence[int], pipes_for_forks: socket.sock
             for pipe in own_pipes:
                 os.close(pipe)
             _lower_priority()
-            _serve(runner, pipes, pipes_for_forks)
+            _serve(runner, pipes, pipes_for_forks, low_priority=True)
         finally:
             os._exit(1)
     finally:

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from monitor.engine.memory import SMALL_KERNEL_CACHES
+
 # By default, an idle math thread spins while it waits for the others. On a busy machine it then
 # takes the processor from the very thread that it waits for.
 _NO_SPINNING = {
@@ -28,7 +30,8 @@ def thread_settings(root: Path = Path("/")) -> dict[str, str]:
     cores = os.cpu_count() or 1
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else cores
     usable = min([allowed, *(max(math.floor(quota + 0.5), 1) for quota in _quotas(root))])
-    settings = _NO_SPINNING | ({"OMP_NUM_THREADS": str(usable)} if usable < cores else {})
+    threads = {"OMP_NUM_THREADS": str(usable)} if usable < cores else {}
+    settings = _NO_SPINNING | SMALL_KERNEL_CACHES | threads
     return {name: value for name, value in settings.items() if name not in os.environ}
 
 
