@@ -39,6 +39,23 @@ def note(text: str) -> None:
 
 
 @contextmanager
+def printing_tracebacks() -> Iterator[None]:
+    """If the command fails because of a plugin, print the plugin's traceback first.
+
+    It may quote a message, so this is only for commands that read no live member's text.
+    """
+    from monitor.engine.tracebacks import plugin_tracebacks
+
+    try:
+        with plugin_tracebacks():
+            yield
+    except InputError as error:
+        for text in getattr(error, "__notes__", ()):
+            note(f"{text}\n")
+        raise
+
+
+@contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """Yield a callback `(activity, done, total)` that shows one progress bar per activity."""
     from rich.console import Console

@@ -4,11 +4,19 @@ from typing import Annotated
 import typer
 
 from monitor.cli import options
-from monitor.cli.common import ConfigOption, SeedOption, load, print_table, progress_bars
+from monitor.cli.common import (
+    ConfigOption,
+    SeedOption,
+    load,
+    print_table,
+    printing_tracebacks,
+    progress_bars,
+)
 from monitor.config.editions import DEFAULT_EDITION
-from monitor.plugin_api.errors import InputError
+from monitor.text.display import one_line
 
 
+@printing_tracebacks()
 def compare(
     context: typer.Context,
     messages: options.Messages,
@@ -16,6 +24,8 @@ def compare(
     out: options.Out,
     gold_column: options.GoldColumn = None,
     mildest: options.Mildest = None,
+    systems: options.SystemsFile = None,
+    system: options.SystemNames = None,
     detector: options.Detectors = None,
     policy: options.Policies = None,
     model: options.Models = None,
@@ -32,50 +42,42 @@ def compare(
     research: options.Research = False,
     cache: options.Cache = True,
     edition: options.Edition = DEFAULT_EDITION,
+    country: options.Country = None,
     show_text: options.ShowText = False,
     seed: SeedOption = 0,
     config: ConfigOption = None,
 ) -> None:
-    """Compare detectors and policies, with baselines and confidence intervals."""
-    from monitor.replay.comparison import Comparison
+    """Compare whole systems, with baselines and confidence intervals."""
+    from monitor.replay.comparison import Method, run_comparison
     from monitor.replay.corpus import load_corpus
-    from monitor.replay.folds import folds_of
-    from monitor.replay.intervals import shown_metrics
-    from monitor.replay.manifest import manifest_of
+    from monitor.replay.cross_validation import TFIDF
+    from monitor.replay.emissions import optional_meter
     from monitor.replay.selection import systems_of
+    from monitor.replay.study import RunOptions
 
     settings, registry = load(context, config)
-    models, rules = options.models_of(model), settings.edition(edition)
-    if metric not in shown_metrics(rules):
-        raise InputError(f"--metric must be one of {', '.join(shown_metrics(rules))}")
-    systems = systems_of(
-        settings, registry, detector or (), policy or (), models, community, research
+    named = detector or (), policy or (), options.models_of(model)
+    chosen = systems_of(
+        settings, registry, *named, community, research, file=systems, names=system or ()
     )
+    rules, method = settings.edition(edition), Method(folds, metric, retrain or ())
+    method.check(chosen, rules)
     corpus = load_corpus(messages, settings, registry, gold, rules, gold_column, mildest)
-    assert corpus.gold
-    user_folds = folds_of(corpus.gold.at_risk, folds, seed)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with progress_bars() as progress:
-        comparison = Comparison(
-            corpus.users, corpus.gold, rules, user_folds, metric, cache, seed, progress, out
-        )
-        comparison.run(systems, retrain or ())
-    method = {
-        "folds": len(user_folds),
-        "metric": metric,
-        "retrained": retrain or [],
-        "chosen": comparison.chosen,
-        "usage": comparison.usage,
-    }
-    manifest = manifest_of(corpus, systems, comparison.weights, rules, seed, **method)
-    lines = comparison.save(out, manifest, show_text)
+    with optional_meter(country) as meter, progress_bars() as progress:
+        how = RunOptions(cache, show_text, seed, progress, out, meter)
+        comparison = run_comparison(chosen, settings, registry, corpus, rules, method, how)
+    comparison.save(out)
     rows = [
         (
             line.name,
             line.estimates[metric].shown(),
             line.gaps[metric].shown("+.3f") if line.gaps else "",
         )
-        for line in lines
+        for line in comparison.headline
     ]
     print_table(("system", f"{metric} (95% interval)", "minus the first"), rows)
-    print(f"The other metrics are in {out / 'report.html'} and {out / 'comparison.csv'}.")
+    for name, best in comparison.record["best"].items():
+        if name != TFIDF:
+            print(one_line(f"{name}: the best setting on all users is {best}"))
+    print(f"The report is {out / 'report.html'}. Beside it are tables, figures and decisions.")

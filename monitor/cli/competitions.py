@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import options
-from monitor.cli.common import ConfigOption, load, note, print_metrics
+from monitor.cli.common import ConfigOption, load, note, print_metrics, printing_tracebacks
 from monitor.config.editions import DEFAULT_EDITION
 from monitor.plugin_api.errors import InputError
 
@@ -15,6 +15,7 @@ TOKEN_VARIABLE = "MONITOR_COMPETE_TOKEN"
 TIMEOUT_SECONDS = 120
 
 
+@printing_tracebacks()
 def compete(
     context: typer.Context,
     server: Annotated[str, typer.Argument(help="The URL of the organisers' server.")],
@@ -26,6 +27,8 @@ def compete(
         list[str] | None, typer.Option(help="A subtask to answer. By default, the first.")
     ] = None,
     trial: Annotated[bool, typer.Option("--trial", help="Use the organisers' trial URLs.")] = False,
+    systems_file: options.SystemsFile = None,
+    system_names: options.SystemNames = None,
     detector: options.Detectors = None,
     policy: options.Policies = None,
     model: options.Models = None,
@@ -35,19 +38,24 @@ def compete(
     ] = None,
     config: ConfigOption = None,
 ) -> None:
-    """Take part in a shared task, with a run for each detector and policy."""
+    """Take part in a shared task, with a run for each system."""
     import httpx
 
     from monitor.competitions.client import Client
-    from monitor.competitions.emissions import metering
+    from monitor.competitions.contexts import joined
     from monitor.competitions.journal import Journal
+    from monitor.competitions.threads import READER, ThreadRounds
+    from monitor.files.cells import write_table
     from monitor.replay.decisions import write_decisions
+    from monitor.replay.emissions import metering
     from monitor.replay.run import Run
     from monitor.replay.selection import systems_of
 
     settings, registry = load(context, config)
     rules, models = settings.edition(edition), options.models_of(model)
-    systems = systems_of(settings, registry, detector or (), policy or (), models, None, research)
+    named = detector or (), policy or (), models, None, research
+    systems = systems_of(settings, registry, *named, file=systems_file, names=system_names or ())
+    research = any(system.research for system in systems)
     subtasks = list(dict.fromkeys(subtask or list(rules.subtasks)[:1]))
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     for wrong, cause in (
@@ -62,26 +70,31 @@ def compete(
     ):
         if wrong:
             raise InputError(cause)
-    identity = {"address": server, "edition": rules.model_dump(mode="json"), "trial": trial}
+    # The contexts change no decision, so a run that began without them can be resumed.
+    constants = rules.model_dump(mode="json", exclude={"contexts"})
+    identity = {"address": server, "edition": constants, "trial": trial}
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     journal = Journal(
         out, identity | {"subtasks": subtasks, "runs": [s.settings() for s in systems]}
     )
     detailed = research or any(rules.subtasks[one] != "alert" for one in subtasks)
     with ExitStack() as stack:
-        measured = rules.protocol == "mentalriskes"
+        measured = not rules.is_erisk
         emissions = stack.enter_context(metering(country, journal.emissions)) if measured else dict
         runs = []
         for number, system in enumerate(systems):
             note(f"run {number}: {system.name}")
             engine = stack.enter_context(system.engine(out))
             engine.least_lookback = int(detailed)
-            runs.append(Run(engine, system.community))  # no cache, so that the energy use is real
+            # There is no cache, so that the energy use is real.
+            runs.append(Run(engine, system.community, weights=system.weights))
         # From 2024, a round waits for three runs, so the last run is repeated for any missing ones.
         submitted_runs = runs + runs[-1:] * (rules.runs - len(runs)) * (measured and rules.waits)
         http = stack.enter_context(httpx.Client(base_url=server, timeout=TIMEOUT_SECONDS))
+        reader = registry.readers[READER]
+        threads = ThreadRounds(reader(settings.settings_for(reader)).read)
         client = Client(
-            http, token, trial, rules, subtasks, submitted_runs, journal, emissions, note
+            http, token, trial, rules, subtasks, submitted_runs, journal, emissions, note, threads
         )
         client.play()
     if not journal.round:
@@ -89,6 +102,9 @@ def compete(
     for number, run in enumerate(runs):
         (folder := out / f"run_{number}").mkdir(exist_ok=True)
         write_decisions(folder, run.outcomes, client.predictions(run), detailed)
+        if rules.contexts:
+            rows = ((user, joined(client.contexts[run].of(user))) for user in run.by_user)
+            write_table(folder / "contexts.csv", ("user", "contexts"), rows)
     print(f"All {journal.round:,} rounds are answered. They and the decisions are in {out}.")
 
 
@@ -110,6 +126,7 @@ def serve_rounds(
     from functools import partial
 
     from monitor.cli.shutdown import run_until_stopped
+    from monitor.competitions.contexts import read_gold_contexts
     from monitor.competitions.coordinator import RoundCoordinator
     from monitor.competitions.server import application
     from monitor.files.cells import class_key
@@ -125,11 +142,12 @@ def serve_rounds(
     )
     if len(gold_classes) > 2 and edition_classes and gold_classes != edition_classes:
         raise InputError(f"{gold} has other classes than {edition}; add an edition with its labels")
-    count = runs or (1 if rules.protocol == "erisk" else rules.runs)
+    count = runs or (1 if rules.is_erisk else rules.runs)
     given = os.environ.get(TOKEN_VARIABLE, "").strip()
     token = given or secrets.token_urlsafe(16)
 
-    new_coordinator = partial(RoundCoordinator, corpus.users, corpus.gold, rules, count)
+    contexts = read_gold_contexts(gold, gold_column, rules.contexts)
+    new_coordinator = partial(RoundCoordinator, corpus.users, corpus.gold, rules, count, contexts)
 
     def finished(coordinator: "RoundCoordinator") -> None:
         print_metrics(coordinator.results())

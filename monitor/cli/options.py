@@ -18,7 +18,19 @@ Mildest = Annotated[str | None, typer.Option(help="The name of the class that me
 Edition = Annotated[str, typer.Option(help="The shared task whose rules apply.")]
 Detectors = Annotated[
     list[str] | None,
-    typer.Option(help="A detector, or several joined as a+b. Repeat it for more systems."),
+    typer.Option(
+        help="A detector and its settings, or several joined as a+b. Repeat it for more systems."
+    ),
+]
+SystemsFile = Annotated[
+    Path | None,
+    typer.Option("--systems", metavar="FILE", help="A TOML file that describes whole systems."),
+]
+SystemNames = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--system", metavar="NAME", help="A system of that file, instead of all. Repeatable."
+    ),
 ]
 Policies = Annotated[
     list[str] | None,
@@ -32,6 +44,10 @@ Research = Annotated[
     bool, typer.Option("--research", help="Keep whole histories, and let only the policy alert.")
 ]
 Cache = Annotated[bool, typer.Option(help="Reuse readings from earlier runs.")]
+Country = Annotated[
+    str | None,
+    typer.Option(help="Measure emissions, for this country code, such as ESP. No cache is used."),
+]
 ShowText = Annotated[bool, typer.Option("--show-text", help="Quote messages in the report.")]
 
 

@@ -1,161 +1,178 @@
-"""Compares systems with each other and with baselines, for `monitor compare`.
+"""Compares systems with each other and with baselines, for `monitor compare` and for notebooks."""
 
-Settings are chosen by cross-validation, so none is tested on the users that it was chosen on.
-"""
-
+import json
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from monitor.config import Config
 from monitor.config.editions import Edition
 from monitor.files.cells import write_table
-from monitor.files.gold import Gold
 from monitor.plugin_api.errors import InputError
-from monitor.plugin_api.readers import Histories
-from monitor.replay.cache import cache_file
-from monitor.replay.folds import Folds, choices, retrained
-from monitor.replay.intervals import Line, lines_of
-from monitor.replay.manifest import write_json
+from monitor.plugin_api.registry import Registry
+from monitor.replay.corpus import Corpus
+from monitor.replay.cross_validation import KEYWORDS, TFIDF, CrossValidation
+from monitor.replay.emissions import Emissions
+from monitor.replay.folds import folds_of
+from monitor.replay.intervals import Line, lines_of, shown_metrics
+from monitor.replay.manifest import manifest_of
 from monitor.replay.metrics import trivial_predictions
-from monitor.replay.predictions import Prediction
 from monitor.replay.report import write_report
-from monitor.replay.run import Outcome, Progress, opened
+from monitor.replay.results import RESULT_FILES, Result
 from monitor.replay.selection import systems_of
-from monitor.replay.sweep import Outcomes, sweep
+from monitor.replay.study import File, RunOptions
 from monitor.replay.systems import System
-from monitor.replay.tfidf import tfidf_risks
-from monitor.replay.timelines import quoted, timelines
+from monitor.replay.timelines import Timeline, quoted, timelines
 
-KEYWORDS, TFIDF = "keywords baseline", "TF-IDF baseline"
-
-
-def predictions_of(outcomes: Mapping[str, Outcome]) -> dict[str, Prediction]:
-    return {user: Prediction(bool(o.raised), o.at_message) for user, o in outcomes.items()}
+MAX_FOLDER_CHARS = 60
 
 
-@dataclass
-class Comparison:
-    users: Histories
-    gold: Gold
-    edition: Edition
-    folds: Folds
-    metric: str  # the metric by which settings are chosen
-    cache: bool
-    seed: int
-    progress: Progress
-    out: Path | None = None  # where a research-only detector may keep files
-    # The results that are fair to report: one for each detector and policy, then the baselines.
-    headline: dict[str, Outcomes] = field(default_factory=dict)
-    # The result of each setting of a grid on all users. The best of these is optimistically biased.
-    settings: dict[str, Outcomes] = field(default_factory=dict)
-    # For each headline result, the setting that was chosen for each fold.
-    chosen: dict[str, list[str]] = field(default_factory=dict)
-    weights: dict[str, str | None] = field(default_factory=dict)
-    usage: dict[str, Counter[str]] = field(default_factory=dict)  # by detector, for all systems
+@dataclass(frozen=True)
+class Method:
+    """How settings are chosen, and which detectors are trained again for each fold."""
 
-    def run(self, systems: Sequence[System], retrain: Sequence[str] = ()) -> None:
-        if unused := set(retrain).difference(*(s.config.engine.detectors for s in systems)):
+    folds: int = 5
+    metric: str = "macro_f1"
+    retrain: Sequence[str] = ()
+
+    def check(self, systems: Sequence[System], edition: Edition) -> None:
+        if self.metric not in shown_metrics(edition):
+            raise InputError(f"--metric must be one of {', '.join(shown_metrics(edition))}")
+        if self.folds < 2:
+            raise InputError("--folds must be at least 2")
+        if unused := set(self.retrain).difference(*(system.detector_names for system in systems)):
             raise InputError(f"--retrain names {min(unused)!r}, which is not among the detectors")
-        baseline_run = replace(self, progress=lambda *_: None, headline={}, chosen={}, weights={})
-        with ThreadPoolExecutor(1) as thread:  # the baselines run while the models load
-            baselines = thread.submit(baseline_run._add_baselines, systems[0])
-            self._add(systems, retrain)
-            baselines.result()
-        self.headline |= baseline_run.headline
-        self.chosen |= baseline_run.chosen
-        self.weights |= baseline_run.weights
+        taken = {KEYWORDS, TFIDF, *trivial_predictions(())}
+        taken |= {f"{system.family}, cross-validated" for system in systems}
+        if clashes := taken & {system.name for system in systems}:
+            raise InputError(f"the results use the name {min(clashes)!r}; rename that system")
 
-    def _add(self, systems: Sequence[System], retrain: Sequence[str]) -> None:
-        found: dict[str, Outcomes] = {}
-        for detectors, group in groupby(systems, lambda system: system.config.engine.detectors):
-            group_systems, names = list(group), [name for name in detectors if name in retrain]
-            found |= (
-                self._by_fold(group_systems, names)
-                if names
-                else self._run(group_systems, self.users)
-            )
-        for family in dict.fromkeys(system.family for system in systems):
-            own = {s.name: found[s.name] for s in systems if s.family == family}
-            if len(own) > 1:
-                self.settings |= own
-                self._choose(f"{family}, cross-validated", own)
-            else:
-                self.headline |= own
 
-    def _add_baselines(self, template: System) -> None:
-        (keywords,) = systems_of(
-            template.config, template.registry, ["keywords"], ["threshold threshold=0.9"]
-        )
-        (self.headline[KEYWORDS],) = self._run([keywords], self.users).values()
-        risks = tfidf_risks(self.users, self.gold.at_risk, self.folds)
-        by_threshold = {
-            f"threshold={threshold:.2f}": {u: o.with_threshold(threshold) for u, o in risks.items()}
-            for threshold in np.arange(0.5, 0.9, 0.02)
-        }
-        self._choose(TFIDF, by_threshold)
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """The results of a comparison."""
 
-    def save(self, out: Path, manifest: Mapping[str, Any], show_text: bool) -> list[Line]:
-        """Write comparison.csv, run.json and the report, and return the headline results."""
-        predictions = {name: predictions_of(outcomes) for name, outcomes in self.headline.items()}
-        predictions |= trivial_predictions(list(self.users))
-        count = len(predictions)
-        predictions |= {name: predictions_of(outcomes) for name, outcomes in self.settings.items()}
-        lines = lines_of(predictions, self.gold.at_risk, self.edition, self.seed)
-        rows = [{"headline": int(n < count)} | line.cells() for n, line in enumerate(lines)]
-        header = ["system", *(name for name in rows[-1] if name != "system")]
-        write_table(out / "comparison.csv", header, ([row.get(n) for n in header] for row in rows))
-        write_json(out / "run.json", manifest)
-        systems = {name: list(outcomes.values()) for name, outcomes in self.headline.items()}
-        shown = timelines(next(iter(systems.values())), self.gold)
-        shown = quoted(shown, self.users) if show_text else shown
-        notes = [
-            f"{name}: chosen by {self.metric} on the other folds; {self._summary(name)}."
-            for name in self.chosen
+    systems: dict[str, Result]  # the results that are fair to report, by name
+    headline: list[Line]  # their metrics, followed by those of the trivial baselines
+    settings: list[Line]  # each setting of a grid on all users, which is optimistically biased
+    timelines: dict[str, list[Timeline]]  # of the first system
+    record: dict[str, Any]
+    emissions: Emissions
+
+    @property
+    def table(self) -> list[dict[str, object]]:
+        """The rows of comparison.csv, ready for `pandas.DataFrame`."""
+        rows = [
+            {"system": line.name, "headline": int(lines is self.headline)} | line.cells()
+            for lines in (self.headline, self.settings)
+            for line in lines
         ]
-        write_report(out, systems, lines[:count], shown, self.gold, self.edition, manifest, notes)
-        return lines[:count]
+        return [{name: row.get(name) for name in rows[-1]} for row in rows]
 
-    def _summary(self, name: str) -> str:
-        counts = Counter(self.chosen[name]).most_common()
-        return ", ".join(f"{one} for {count} of {len(self.folds)}" for one, count in counts)
+    def save(self, folder: File) -> None:
+        """Write comparison.csv, each system's results, run.json and the report into `folder`."""
+        (out := Path(folder)).mkdir(mode=0o700, parents=True, exist_ok=True)
+        _remove_earlier_systems(out)
+        rows = self.table
+        write_table(out / "comparison.csv", list(rows[0]), (list(row.values()) for row in rows))
+        (out / "systems").mkdir(mode=0o700, exist_ok=True)
+        for name, result in self.systems.items():
+            result.write(out / "systems" / self.record["folders"][name])
+        notes = [(name, self._how_chosen(name)) for name in self.record["chosen"]]
+        results = list(self.systems.values())
+        write_report(
+            out, results, self.headline, self.timelines, self.record, self.emissions, notes
+        )
 
-    def _choose(self, name: str, options: Mapping[str, Outcomes]) -> None:
-        """Add a headline result in which each fold uses the option that is best on the others."""
-        predictions = {option: predictions_of(outcomes) for option, outcomes in options.items()}
-        best = choices(predictions, self.folds, self.gold.at_risk, self.edition, self.metric)
-        own = {user: one for one, fold in zip(best, self.folds, strict=True) for user in fold}
-        self.headline[name] = {user: options[own[user]][user] for user in self.users}
-        self.chosen[name] = [one.removeprefix(name.rpartition(",")[0]).strip() for one in best]
+    def _how_chosen(self, name: str) -> str:
+        record = self.record
+        counts = Counter(record["chosen"][name]).most_common()
+        each = ", ".join(f"{one} for {count} of {record['folds']}" for one, count in counts)
+        return (
+            f"chosen by {record['metric']} on the other folds; {each}. "
+            f"The best on all users is {record['best'][name]}."
+        )
 
-    def _by_fold(self, systems: Sequence[System], names: Sequence[str]) -> dict[str, Outcomes]:
-        """Run the systems on each fold, after retraining the named detectors on the other folds."""
-        found: dict[str, Outcomes] = {system.name: {} for system in systems}
-        for number, fold in enumerate(self.folds):
-            self.progress("folds", number, len(self.folds))
-            known = {user: rows for user, rows in self.users.items() if user not in fold}
-            held = {user: rows for user, rows in self.users.items() if user in fold}
-            with retrained(systems, names, known, self.gold, self.seed) as fitted:
-                for name, outcomes in self._run(fitted, held, temporary=names).items():
-                    found[name] |= outcomes
-        self.progress("folds", len(self.folds), len(self.folds))
-        return found
 
-    def _run(
-        self, systems: Sequence[System], users: Histories, temporary: Sequence[str] = ()
-    ) -> dict[str, Outcomes]:
-        """Run the systems. Nothing is cached if any detectors have `temporary` weights."""
-        file = cache_file(systems[0].config) if self.cache and not temporary else None
-        with systems[0].engine(self.out) as engine, opened(file, engine) as cache:
-            self.weights |= {
-                n: plugin.info for n, plugin in engine.plugins.items() if n not in temporary
-            }
-            outcomes = sweep(engine, systems, users, cache, self.progress)
-        for name, counts in engine.usage.items():
-            self.usage.setdefault(name, Counter()).update(counts)
-        return outcomes
+def run_comparison(
+    systems: Sequence[System],
+    config: Config,
+    registry: Registry,
+    corpus: Corpus,
+    edition: Edition,
+    method: Method,
+    options: RunOptions,
+) -> Comparison:
+    """Run the systems and the baselines, which take their settings from `config`."""
+    gold = corpus.gold
+    assert gold
+    folds = folds_of(gold.at_risk, method.folds, options.seed)
+    own, baselines = (
+        CrossValidation(corpus.users, gold, edition, folds, method.metric, some)
+        for some in (options, replace(options, progress=lambda *_: None))
+    )
+    (keywords,) = systems_of(config, registry, ["keywords"], ["threshold threshold=0.9"])
+    with ThreadPoolExecutor(1) as thread:  # the baselines run while the models load
+        running = thread.submit(baselines.add_baselines, keywords)
+        if options.meter:  # it measures the whole machine
+            running.result()
+        own.add(systems, method.retrain)
+        running.result()
+
+    results = {result.name: result for result in own.headline + baselines.headline}
+    predictions = {name: result.predictions for name, result in results.items()}
+    predictions |= trivial_predictions(list(corpus.users))
+    lines = lines_of(predictions | own.settings, gold.at_risk, edition, options.seed)
+    shown = timelines(own.headline[0].outcomes, gold)
+    record = manifest_of(
+        corpus,
+        systems,
+        baselines.weights | own.weights,
+        edition,
+        options.seed,
+        folds=len(folds),
+        metric=method.metric,
+        retrained=list(method.retrain),
+        chosen=own.chosen | baselines.chosen,
+        best=own.best | baselines.best,
+        usage=own.usage,
+        folders=folder_names(results),
+    )
+    return Comparison(
+        results,
+        lines[: len(predictions)],
+        lines[len(predictions) :],
+        quoted(shown, corpus.users) if options.show_text else shown,
+        record,
+        own.emissions | baselines.emissions,
+    )
+
+
+def folder_names(systems: Iterable[str]) -> dict[str, str]:
+    """Give each system a folder name of its own, in lower-case letters, digits and hyphens."""
+    folders: dict[str, str] = {}
+    for name in systems:
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+        stem = re.sub("[^a-z0-9]+", "-", letters)[:MAX_FOLDER_CHARS].strip("-") or "system"
+        candidates = (stem, *(f"{stem}-{number}" for number in range(2, len(folders) + 2)))
+        folders[name] = next(one for one in candidates if one not in folders.values())
+    return folders
+
+
+def _remove_earlier_systems(out: Path) -> None:
+    """Remove the results that an earlier comparison wrote, and no file of anyone else's."""
+    try:
+        earlier = folder_names(json.loads((out / "run.json").read_text("utf-8"))["folders"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return
+    for folder in (out / "systems" / name for name in earlier.values()):
+        for file in RESULT_FILES:
+            (folder / file).unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()

@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 
 from monitor.config.editions import Edition
 from monitor.files.gold import Gold
@@ -16,7 +15,7 @@ from monitor.files.training import Training
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.readers import Histories
-from monitor.replay.metrics import of_alerts
+from monitor.replay.metrics import lower_is_better, of_alerts
 from monitor.replay.predictions import Prediction
 from monitor.replay.systems import System, with_model
 
@@ -25,6 +24,8 @@ Folds = Sequence[set[str]]
 
 def folds_of(at_risk: Mapping[str, bool], count: int, seed: int) -> Folds:
     """Split the users into stratified folds. There are fewer than `count` if a label is rare."""
+    from sklearn.model_selection import StratifiedKFold  # it takes a second to import
+
     users = sorted(at_risk)
     labels = [at_risk[user] for user in users]
     fewest = min(labels.count(True), labels.count(False))
@@ -48,7 +49,7 @@ def choices(
     values = np.array(
         [of_alerts([c[u] for u in users], truth, edition, others)[metric] for c in systems.values()]
     )
-    quality = -values if metric.startswith(("erde", "latency_tp")) else values
+    quality = -values if lower_is_better(metric) else values
     return [list(systems)[index] for index in np.nan_to_num(quality, nan=-np.inf).argmax(0)]
 
 

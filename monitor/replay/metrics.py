@@ -16,6 +16,10 @@ Flags = NDArray[np.bool_]
 PRECISION_CUTOFFS = (5, 10, 20, 30)
 
 
+def lower_is_better(metric: str) -> bool:
+    return metric.startswith(("erde", "latency_tp", "rmse"))
+
+
 def measure(predictions: Mapping[str, Prediction], gold: Gold, edition: Edition) -> Metrics:
     """Return every metric that both the predictions and the gold labels support."""
     return alert_metrics(predictions, gold, edition) | task_metrics(predictions, gold, edition)

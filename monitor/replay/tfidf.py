@@ -4,9 +4,6 @@ from array import array
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import expit
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
-from sklearn.linear_model import LogisticRegression
 
 from monitor.plugin_api.readers import Histories
 from monitor.replay.folds import Folds
@@ -19,6 +16,11 @@ PRIOR_MESSAGES = 3
 
 def tfidf_risks(users: Histories, at_risk: Mapping[str, bool], folds: Folds) -> dict[str, Outcome]:
     """Score each fold with a model trained on the others. Risk is from the running mean logit."""
+    # These take a second to import, and only a comparison needs them.
+    from scipy.special import expit
+    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+    from sklearn.linear_model import LogisticRegression
+
     sizes = np.array([len(rows) for rows in users.values()])
     texts = (row.text for rows in users.values() for row in rows)
     counts = HashingVectorizer(n_features=2**16, alternate_sign=False, norm=None).transform(texts)

@@ -126,12 +126,14 @@ def test_a_run_repeats_exactly_and_its_report_holds_text_only_when_asked(tmp_pat
         assert cli(
             "replay", messages, "--gold", gold, "--out", tmp_path / name, *NUMBER, *options
         ).ok
-        return {path.name: path.read_text() for path in (tmp_path / name).iterdir()}
+        paths = (tmp_path / name).rglob("*.*")
+        return {path.name: path.read_text("latin-1") for path in paths}
 
     first = files("one", "--edition", "erisk")
     assert files("two", "--edition", "erisk") == first
     assert "secret" not in "".join(first.values())
-    assert {path.stat().st_mode & 0o777 for path in (tmp_path / "one").iterdir()} == {0o600}
+    assert {path.stat().st_mode & 0o077 for path in (tmp_path / "one").rglob("*")} == {0}
+    assert {"scores.csv", "alerts.tex", "task.md", "recall.pdf", "delay.svg"} < first.keys()
     for part in (
         "Recall against false alarms",
         "F1 against delay",
