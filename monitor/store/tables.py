@@ -80,6 +80,8 @@ class Member(SQLModel, table=True):
     key: bytes = Field(unique=True)
     identity: bytes  # The community, user id, name and wishes.
     opted_in_at: datetime | None = None  # None if consent comes with each message.
+    # The same moment on the platform's clock, which dates their messages, if the source gave it.
+    reads_from: datetime | None = None
     judged_through: int = Field(default=0, sa_type=_MESSAGE_ID)  # The last message under a verdict.
     review: bytes | None = None  # The fields of `LastReview`.
     community: bytes | None = Field(default=None, index=True)
@@ -109,6 +111,7 @@ class VoiceConsent(SQLModel, table=True):
     key: bytes = Field(primary_key=True)  # The ledger of erasures names a withdrawal by it.
     member_id: int = Field(foreign_key="member.id", ondelete="CASCADE", unique=True)
     given_at: datetime
+    reads_from: datetime | None = None  # As in `Member`.
 
 
 class VoiceNote(SQLModel, table=True):
