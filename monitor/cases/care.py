@@ -5,7 +5,7 @@ from datetime import datetime
 
 from monitor.alerts.routes import Alerting
 from monitor.cases import runner
-from monitor.cases.machine import MAX_NOTE_CHARS
+from monitor.cases.machine.checks import MAX_NOTE_CHARS
 from monitor.cases.state import CareNoteChanged
 from monitor.members import care_notes
 from monitor.plugin_api.moderation import CaseError, Moderator

@@ -6,7 +6,7 @@ from sqlmodel import col, func, select
 
 from monitor.alerts.routes import Alerting
 from monitor.cases import departures, runner
-from monitor.cases.machine import open_request
+from monitor.cases.machine.checks import open_request
 from monitor.cases.state import Requested
 from monitor.members import muting
 from monitor.plugin_api.moderation import RequestStatus, Topic

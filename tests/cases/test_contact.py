@@ -8,7 +8,8 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from monitor import Action, CaseError, Community, Level, Moderator
-from monitor.cases.machine import CONTACT_TIMEOUT, transition
+from monitor.cases.machine import transition
+from monitor.cases.machine.change import CONTACT_TIMEOUT
 from monitor.cases.state import (
     AccessLost,
     Acted,

@@ -299,8 +299,8 @@ def test_no_sequence_of_events_buries_an_urgent_message(tmp_path):
 @pytest.mark.parametrize(
     ("check", "removed"),
     [
-        ("monitor.cases.machine.stale_reason", lambda case, event: None),
-        ("monitor.cases.machine._Change._has_unannounced_crisis", lambda self: False),
+        ("monitor.cases.machine.actions.stale_reason", lambda case, event: None),
+        ("monitor.cases.machine.change.Change.has_unannounced_crisis", lambda self: False),
     ],
 )
 def test_the_central_invariant_fails_without_its_check(tmp_path, monkeypatch, check, removed):
@@ -317,12 +317,14 @@ def test_a_transition_leaves_its_input_alone_and_is_repeatable():
     assert state == before != machine.transition(state, event, START)[0]
 
 
-@pytest.mark.parametrize("module", ["machine.py", "state.py"])
-def test_the_transition_function_has_no_database_and_no_clock(module):
-    source = (SOURCE / "cases" / module).read_text()
+def test_the_transition_function_has_no_database_and_no_clock():
+    files = [SOURCE / "cases/state.py", *SOURCE.glob("cases/machine/*.py")]
+    source = "\n".join(file.read_text() for file in files)
+    assert "def transition(" in source
     imported = set(re.findall(r"^(?:from|import) ([\w.]+)", source, re.MULTILINE))
     allowed = ("collections", "dataclasses", "datetime", "typing", "monitor.plugin_api")
-    assert {name for name in imported if not name.startswith(allowed)} <= {"monitor.cases.state"}
+    own = ("monitor.cases.state", "monitor.cases.machine")
+    assert not {name for name in imported if not name.startswith(allowed + own)}
     assert not re.search(r"\.(now|today|utcnow)\(", source)
 
 
@@ -344,4 +346,5 @@ def test_only_the_runner_writes_a_case():
         and any(map(writes_a_case, ast.walk(ast.parse(source))))
     }
     # The machine changes only a copy. A clock reset moves stored times while the service is down.
-    assert writers == {"cases/runner.py", "cases/machine.py", "store/clock_reset.py"}
+    others = {path for path in writers if not path.startswith("cases/machine/")}
+    assert others == {"cases/runner.py", "store/clock_reset.py"}
