@@ -1,13 +1,10 @@
 """Records a team's rounds and sent answers on disk, so that a run can resume after a crash."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from monitor.competitions.protocol import read_round
 from monitor.plugin_api.errors import InputError
-from monitor.plugin_api.readers import Histories
 from monitor.replay.manifest import write_json
 
 
@@ -16,7 +13,9 @@ class Journal:
         """Open the journal. An existing one can be resumed only with the same `options`."""
         self._rounds, self._file = folder / "rounds", folder / "state.json"
         self._rounds.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._state: dict[str, Any] = {"game": options, "round": 0, "sent": [], "emissions": {}}
+        self._state: dict[str, Any] = {"game": options, "round": 0, "emissions": {}}
+        # The current round's answers: those accepted, and those sent without a reply so far.
+        self._state |= {"sent": [], "attempted": []}
         if self._file.exists():
             try:
                 saved = self._state | json.loads(self._file.read_text("utf-8"))
@@ -40,19 +39,34 @@ class Journal:
     def file(self, number: int) -> Path:
         return self._rounds / f"round_{number}.json"
 
-    def rounds(self) -> Iterator[Histories]:
-        for file in map(self.file, range(1, self.round + 1)):
-            yield read_round(json.loads(file.read_text("utf-8")), file)[1]
+    def items(self, number: int) -> Any:
+        """Return a round as the server sent it."""
+        try:
+            return json.loads(self.file(number).read_text("utf-8"))
+        except ValueError:
+            raise InputError(f"{self.file(number)}: the file is damaged") from None
 
-    def add_round(self, items: Any) -> None:
+    def write_next_round(self, items: Any) -> None:
         write_json(self.file(self.round + 1), items)
-        self._save(round=self.round + 1, sent=[])
+
+    def start_next_round(self) -> None:
+        self._save(round=self.round + 1, sent=[], attempted=[])
 
     def is_sent(self, entry: str) -> bool:
         return entry in self._state["sent"]
 
     def add_sent(self, entry: str, emissions: dict[str, Any]) -> None:
         self._save(sent=[*self._state["sent"], entry], emissions=emissions)
+
+    def was_attempted(self, entry: str) -> bool:
+        return entry in self._state["attempted"]
+
+    def add_attempt(self, entry: str) -> None:
+        self._save(attempted=sorted({*self._state["attempted"], entry}))
+
+    def forget(self, entry: str) -> None:
+        """Record that the server does not have this answer."""
+        self._save(**{k: [e for e in self._state[k] if e != entry] for k in ("sent", "attempted")})
 
     def _save(self, **changes: Any) -> None:
         self._state |= changes

@@ -14,6 +14,7 @@ DEFAULT_EDITION = "mentalriskes-2023-2"
 # What a subtask asks about a user: 0 or 1, a share of the votes, a class, or a share for each.
 Answer = Literal["alert", "estimate", "class", "shares"]
 Address = Annotated[str, Field(pattern=r"^(/([\w.~-]|\{(token|run|subtask|trial)\})+)+$")]
+Context = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
 class Edition(Settings):
@@ -23,7 +24,8 @@ class Edition(Settings):
     o: tuple[PositiveInt, ...] = (5, 30)  # The deadlines of the ERDE metric.
     labels: tuple[str, ...] = ()  # The names of its classes, the mildest first.
     ranked_after: tuple[PositiveInt, ...] = ()  # The message counts at which users are ranked.
-    protocol: Literal["mentalriskes", "erisk"] = "mentalriskes"
+    contexts: tuple[Context, ...] = ()  # Those to be sent for each user, beside the prediction.
+    protocol: Literal["mentalriskes", "erisk", "erisk-threads"] = "mentalriskes"
     read: Address = "/task1/getmessages{trial}/{token}"
     submit: Address = "/task1/submit{trial}/{token}/{run}"
     subtasks: dict[str, Answer] = Field(default={"a": "alert"}, min_length=1)
@@ -39,9 +41,15 @@ class Edition(Settings):
             raise ValueError("`read` needs {token}, and `submit` {token} and {run}")
         if len(self.subtasks) > 1 and "{subtask}" not in self.submit:
             raise ValueError("with several subtasks, `submit` needs {subtask}")
-        if self.protocol == "erisk" and {*self.subtasks.values()} != {"alert"}:
+        if self.is_erisk and (self.contexts or {*self.subtasks.values()} != {"alert"}):
             raise ValueError("eRisk's protocol takes only alerts")
+        if len(self.contexts) == 1 or "none" in self.contexts:
+            raise ValueError("`contexts` needs two or more names, other than none")
         return self
+
+    @property
+    def is_erisk(self) -> bool:
+        return self.protocol != "mentalriskes"
 
     @staticmethod
     def address(form: str, subtask: str, trial: str, token: str = "{token}", run: str = "") -> str:

@@ -136,9 +136,12 @@ def test_from_2024_a_round_waits_for_all_three_runs_and_a_first_alert_is_final(t
         ("message", "x"),
         ("date", "2020-01-01 00:00:00"),
     ]
-    for run in (0, 1, 1, 2):
+    for run in range(3):
         assert game.read() == first
         game.submit("a", run, body(a=int(run == 0), b=0))
+        with pytest.raises(InputError, match=f"run {run} has already sent an answer for round 1"):
+            game.submit("a", run, body(a=1, b=1))
+    game.read()
     for run in range(3):
         game.submit("a", run, body(a=int(run == 1)))
     assert game.read() == []
@@ -167,6 +170,17 @@ def test_in_2023_a_missed_round_is_reported_and_shares_are_scored(tmp_path):
         ("mentalriskes-2024-3", 0, body(a=0.7, b=0), "a: Input should be 0, 1"),
         ("mentalriskes-2024-3", 3, body(a=1, b=0), "the runs are 0 to 2"),
         ("mentalriskes-2024-1", 0, body(a="sad", b="none"), "one of none, depression"),
+        ("mentalriskes-2024-1", 0, body(a="anxiety#work", b="none"), "one of none, depression"),
+        ("mentalriskes-2024-2", 0, body(a="anxiety", b="none"), "`contexts` must be beside"),
+        (
+            "mentalriskes-2024-2",
+            0,
+            [
+                body(a="anxiety", b="none")[0][:-1]
+                + ', "contexts": {"a": "work#none", "b": "none"}}'
+            ],
+            "contexts must be none, or any of addiction",
+        ),
         ("erisk", 0, [{"nick": "a", "decision": 1}], "score: Field required"),
     ],
 )
