@@ -15,10 +15,16 @@ from monitor.store.tables import Member
 
 
 def opt_in(
-    tx: Transaction, community: str, user: str, asked: Wishes | None, terms: int | None = None
+    tx: Transaction,
+    community: str,
+    user: str,
+    asked: Wishes | None,
+    terms: int | None = None,
+    agreed_at: datetime | None = None,
 ) -> None:
     member = find(tx, community, user) or add(tx, community, user)
-    member.opted_in_at = member.opted_in_at or tx.system_time
+    if member.opted_in_at is None:
+        member.opted_in_at, member.reads_from = tx.system_time, agreed_at
     member.erase_at = None
     _agree(member, terms)
     if asked:
@@ -95,5 +101,10 @@ def consenting(tx: Transaction, community: str) -> list[str]:
 
 
 def after_consent(member: Member, written: datetime) -> bool:
-    """Return whether a message was written after the member opted in."""
-    return member.opted_in_at is None or written >= member.opted_in_at.replace(microsecond=0)
+    """Return whether a message was written after the member opted in, by the platform's clock."""
+    return member.opted_in_at is None or is_since(written, member.reads_from or member.opted_in_at)
+
+
+def is_since(written: datetime, start: datetime) -> bool:
+    """Platforms round a message's time down to the second."""
+    return written >= start.replace(microsecond=0)

@@ -36,7 +36,7 @@ def submit(tx: Transaction, messages: Sequence[tuple[Message, str]], text_age: t
         member = members.get(writer)
         if member is None or not (message.consent or member.opted_in_at):
             continue
-        if message.unordered and not after_consent(member, message.time or tx.now):
+        if message.unordered and message.time and not after_consent(member, message.time):
             continue
         accepted += 1
         update_from_message(tx, member, message)
@@ -194,7 +194,7 @@ def _new_version(
         # A reaction can arrive as an edit. It must not store text that was written before consent,
         # or text that retention has already deleted.
         fresh = message.text and tx.now - time <= text_age
-        if not (fresh and after_consent(member, time)):
+        if not fresh or (message.time and not after_consent(member, message.time)):
             return None
     return fields
 

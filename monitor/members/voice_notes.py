@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from sqlmodel import col, delete, select, update
 
 from monitor.engine.history import digest
+from monitor.members.consent import is_since
 from monitor.plugin_api.platforms import Message
 from monitor.plugin_api.voice import MAX_VOICE_BYTES, MAX_VOICE_SECONDS, Skipped
 from monitor.store import erasures, member_rows
@@ -17,13 +18,16 @@ MESSAGE_JSON = TypeAdapter(Message)
 IS_WAITING = col(VoiceNote.skipped).is_(None)
 
 
-def give_consent(tx: Transaction, community: str, user: str) -> None:
+def give_consent(
+    tx: Transaction, community: str, user: str, agreed_at: datetime | None = None
+) -> None:
     """Nothing is recorded unless the member has opted in."""
     member = member_rows.find(tx, community, user)
     if member and member.opted_in_at and not consented_since(tx, member):
         key = tx.keys.lookup("voice consent", community, user)
         since = max(tx.system_time, member.opted_in_at)
-        tx.session.merge(VoiceConsent(key=key, member_id=member.id, given_at=since))
+        consent = VoiceConsent(key=key, member_id=member.id, given_at=since, reads_from=agreed_at)
+        tx.session.merge(consent)
 
 
 def withdraw_consent(tx: Transaction, community: str, user: str) -> None:
@@ -44,10 +48,15 @@ def has_consent(tx: Transaction, community: str, user: str) -> bool:
 
 
 def consented_since(tx: Transaction, member: Member) -> datetime | None:
+    consent = _current_consent(tx, member)
+    return consent.given_at if consent else None
+
+
+def _current_consent(tx: Transaction, member: Member) -> VoiceConsent | None:
     """Leaving ends this consent for new notes, and opting in again does not renew it."""
     consent = consent_of(tx, member.id)
     if consent and member.opted_in_at and consent.given_at >= member.opted_in_at:
-        return consent.given_at
+        return consent
     return None
 
 
@@ -58,17 +67,17 @@ def consent_of(tx: Transaction, member_id: int) -> VoiceConsent | None:
 def enqueue(tx: Transaction, key: bytes, member: Member, message: Message) -> None:
     """Queue a voice note that was sent with consent. Its `UnreadMedia` row must exist."""
     recording = message.recording
-    if recording is None or (since := consented_since(tx, member)) is None:
+    if recording is None or (consent := _current_consent(tx, member)) is None:
         return
-    sent = message.time or tx.now
-    known = tx.session.exec(select(VoiceNote.id).where(VoiceNote.key == key)).first()
-    if known or sent < since.replace(microsecond=0):
+    if message.time and not is_since(message.time, consent.reads_from or consent.given_at):
+        return
+    if tx.session.exec(select(VoiceNote.id).where(VoiceNote.key == key)).first():
         return
     note = VoiceNote(key=key, member_id=member.id, received_at=tx.now, due_at=tx.now)
     if recording.seconds > MAX_VOICE_SECONDS or recording.size > MAX_VOICE_BYTES:
         note.skipped = Skipped.TOO_LONG
     else:
-        bare = replace(message, text="", time=sent, unread=None)
+        bare = replace(message, text="", time=message.time or tx.now, unread=None)
         bare = replace(bare, name=None, language=None, country=None)  # These may change meanwhile.
         note.message = tx.keys.seal(MESSAGE_JSON.dump_python(bare, mode="json"), key)
     tx.session.flush()

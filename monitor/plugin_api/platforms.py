@@ -105,6 +105,7 @@ class Host(Protocol):
         wishes: Wishes | None = None,
         terms: int | None = None,
         requested_at: datetime | None = None,
+        agreed_at: datetime | None = None,
     ) -> bool:
         """Record consent for what the member writes from now on, or change their wishes.
 
@@ -113,6 +114,9 @@ class Host(Protocol):
 
         `requested_at` is when they agreed, or the earliest time that it can have been. If that
         request is outdated, nothing is recorded and the result is False: show the notice again.
+
+        `agreed_at` is when they agreed on the clock that gives `Message.time`. Without it, their
+        messages are compared with the local clock, which may be wrong.
         """
 
     async def is_outdated(self, community: str, user: str, requested_at: datetime) -> bool:
@@ -167,7 +171,9 @@ class Host(Protocol):
     async def has_consent(self, community: str, user: str) -> bool:
         """Return whether the member has opted in."""
 
-    async def set_voice_consent(self, community: str, user: str, given: bool) -> None:
+    async def set_voice_consent(
+        self, community: str, user: str, given: bool, agreed_at: datetime | None = None
+    ) -> None:
         """Record or withdraw an opted-in member's separate consent to transcription."""
 
     async def has_voice_consent(self, community: str, user: str) -> bool:

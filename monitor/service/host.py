@@ -130,12 +130,13 @@ class ServiceHost:
         wishes: Wishes | None = None,
         terms: int | None = None,
         requested_at: datetime | None = None,
+        agreed_at: datetime | None = None,
     ) -> bool:
         def record_consent(tx: Transaction) -> bool:
             days = self.retention.text_days
             if requested_at and consent.is_outdated(tx, community, user, requested_at, days):
                 return False
-            consent.opt_in(tx, community, user, wishes, terms)
+            consent.opt_in(tx, community, user, wishes, terms, agreed_at)
             return True
 
         return await self._store.run(record_consent)
@@ -206,12 +207,14 @@ class ServiceHost:
     async def has_consent(self, community: str, user: str) -> bool:
         return await self.wishes(community, user) is not None
 
-    async def set_voice_consent(self, community: str, user: str, given: bool) -> None:
+    async def set_voice_consent(
+        self, community: str, user: str, given: bool, agreed_at: datetime | None = None
+    ) -> None:
         if not given:
             await self._store.run(voice_notes.withdraw_consent, community, user)
             await self._store.scrub()
         elif self.community(community).voice:
-            await self._store.run(voice_notes.give_consent, community, user)
+            await self._store.run(voice_notes.give_consent, community, user, agreed_at)
 
     async def has_voice_consent(self, community: str, user: str) -> bool:
         return await self._store.run(voice_notes.has_consent, community, user)

@@ -157,8 +157,9 @@ class Consent:
         if request.kind == "agree":
             # After a restore, requests come again that are older than their member's erasure.
             wishes = replace(wishes, language=language)
-            written = None if checked else _written(request)
-            if not await host.opt_in(community, user, wishes, request.terms, written):
+            written = _written(request)
+            to_check = None if checked else written
+            if not await host.opt_in(community, user, wishes, request.terms, to_check, written):
                 request = request._replace(kind="notice")
         elif request.kind == "stop":
             await host.erase_member(community, user)

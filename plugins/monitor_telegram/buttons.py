@@ -18,6 +18,7 @@ class Press(NamedTuple):
     language: str  # The language of the message that it was under.
     terms: int  # The version of the terms when that message was written.
     earliest: datetime  # Telegram does not say when a button was pressed, but it was not earlier.
+    time: datetime | None = None  # Where it falls among the dates of messages; see `Timeline`.
 
 
 def token(community: str | None) -> str:

@@ -85,7 +85,9 @@ class Consent:
                 wishes = replace(person.wishes(community), safety_net=action == AGREE_WITH_NET)
                 # Telegram may deliver a press again after its member has been erased.
                 earliest = None if community in person.joined else press.earliest
-                if await self._people.save(person, community, wishes, press.terms, earliest):
+                if await self._people.save(
+                    person, community, wishes, press.terms, earliest, press.time
+                ):
                     await self.show_wishes(person, community)
                 else:
                     await self.show_notice(person, community)
@@ -94,7 +96,8 @@ class Consent:
         elif action == READ_VOICE and self._host.community(community).voice:
             self._voice.show_notice(person, community, self._notices.title(community, language))
         elif action in (AGREE_TO_VOICE, STOP_VOICE):
-            await self._host.set_voice_consent(community, person.id, action == AGREE_TO_VOICE)
+            given = action == AGREE_TO_VOICE
+            await self._host.set_voice_consent(community, person.id, given, press.time)
             await self.show_wishes(person, community)
         else:
             await self._change(person, community, press)

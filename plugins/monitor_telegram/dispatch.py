@@ -25,6 +25,7 @@ from monitor_telegram.private_chat import PrivateChat
 from monitor_telegram.rate_limit import Replies
 from monitor_telegram.settings import TelegramSettings
 from monitor_telegram.team_commands import TeamCommands
+from monitor_telegram.timeline import Timeline
 from monitor_telegram.voice import recording
 from monitor_telegram.words import Json, is_only_command, others_can_edit, own_words, unread
 
@@ -61,9 +62,11 @@ class Dispatcher:
         self._group_commands = GroupCommands(bot, host, replies, self._private)
         self._casework = Casework(*parts)
         self._team_commands = TeamCommands(*parts)
+        self._timeline = Timeline(host)
         self._unknown_blocks: Counter[str] = Counter()
 
     async def start(self) -> None:
+        await self._timeline.load()
         await self._private.consent.start()
         self._team_commands.offer_menus()
 
@@ -86,11 +89,14 @@ class Dispatcher:
                 await self._submit(messages)
                 messages = []
             try:
+                self._timeline.add(update)
                 messages += await self._dispatch(update, content)
             except SHAPE_ERRORS as error:
                 log.error("an update could not be read (%s), and is left out", type(error).__name__)
             offset = (update.update_id or 0) + 1
         await self._submit(messages)
+        if batch:
+            await self._timeline.save()
         return offset
 
     async def _submit(self, messages: Sequence[Message]) -> None:
@@ -106,7 +112,10 @@ class Dispatcher:
 
     async def _dispatch(self, update: Update, content: Json) -> list[Message]:
         if query := update.callback_query:
-            await (self._casework if Casework.owns(query) else self._private).press(query)
+            if Casework.owns(query):
+                await self._casework.press(query)
+            else:
+                await self._private.press(query, self._timeline)
         elif change := update.chat_member:
             await self._status_changed(change)
         elif request := update.chat_join_request:

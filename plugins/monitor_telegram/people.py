@@ -124,8 +124,12 @@ class People:
         wishes: Wishes,
         terms: int | None = None,
         requested_at: datetime | None = None,
+        agreed_at: datetime | None = None,
     ) -> bool:
-        if saved := await self._host.opt_in(community, person.id, wishes, terms, requested_at):
+        saved = await self._host.opt_in(
+            community, person.id, wishes, terms, requested_at, agreed_at
+        )
+        if saved:
             person.joined[community] = wishes
         return saved
 

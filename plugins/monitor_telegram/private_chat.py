@@ -16,6 +16,7 @@ from monitor_telegram.people import People, Person
 from monitor_telegram.rate_limit import Replies
 from monitor_telegram.reports import Reports
 from monitor_telegram.requests import Requests
+from monitor_telegram.timeline import Timeline
 from monitor_telegram.wording import say
 from monitor_telegram.words import COMMANDS
 
@@ -106,13 +107,14 @@ class PrivateChat:
         else:
             await self._requests.send_with_lines(person, phrases, text)
 
-    async def press(self, query: CallbackQuery) -> None:
+    async def press(self, query: CallbackQuery, timeline: Timeline) -> None:
         """A press can carry any data, so it only ever acts on the person who pressed."""
         self._replies.add(query.id, query.answer)
         user = authorship.person(query.from_user)
         if user is None or query.message is None or query.message.chat.id != user.id:
             return
         press = parse_press(query.data or "", query.message.date)
+        press = press._replace(time=timeline.time_of_press(user.id, query.message.date))
         # Under the first terms, a button had the community's language and not the member's.
         reading = "" if press.terms == FIRST_TERMS else press.language
         await self._act(await self._people.get(user, press.token, press.language, reading), press)

@@ -55,6 +55,20 @@ async def test_consent_answers_the_notice_covers_only_what_follows_and_ends_at_a
         assert query(tmp_path, "SELECT count(*) FROM member") == [(0,)]
 
 
+@pytest.mark.parametrize("ahead", [-600, 600], ids=["fast", "slow"])
+async def test_consent_starts_on_reddits_clock_whatever_the_local_one_says(tmp_path, reddit, ahead):
+    reddit.ahead = ahead - 5
+    async with live(tmp_path, plugins=reddit.table()) as service:
+        await polled(service)
+        reddit.write("Ana", "before")
+        reddit.ahead = ahead
+        await join(reddit, service)
+        reddit.write("Ana", "after")
+        await polled(service)
+        copy = await service.service.host.export("club", "ana")
+        assert [message["text"] for message in copy["messages"]] == ["after"]
+
+
 async def test_a_huge_post_brings_one_modmail_that_only_moderators_see(tmp_path, reddit):
     async with live(tmp_path, plugins=reddit.table()) as service:
         await join(reddit, service)

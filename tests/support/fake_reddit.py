@@ -37,6 +37,7 @@ async def join(reddit, service, name="Ana"):
 
 class FakeReddit(FakeServer):
     def __init__(self):
+        self.ahead = 0  # the seconds by which Reddit's clock is ahead of this machine's
         self.things = []  # oldest first
         self.queue = set()  # the names of the things that wait for a moderator
         self.log = []  # moderators' actions, oldest first
@@ -86,7 +87,8 @@ class FakeReddit(FakeServer):
         comment = {"body": text, "link_id": "t3_p", "parent_id": "t3_p"}
         content = ({"title": title, "selftext": text} if title else comment) | {"edited": False}
         thing = {"id": own, "name": f"t{3 if title else 1}_{own}", "author": author}
-        self.things.append(thing | {"created_utc": float(int(time.time()))} | content | fields)
+        created = float(int(time.time() + self.ahead))
+        self.things.append(thing | {"created_utc": created} | content | fields)
         return self.things[-1]
 
     def remove(self, thing, by="AutoModerator", hold=False):
@@ -104,7 +106,7 @@ class FakeReddit(FakeServer):
         return self._record("approve", thing)
 
     def _record(self, action, thing):
-        entry = {"id": f"ModAction_{len(self.log)}", "created_utc": time.time()}
+        entry = {"id": f"ModAction_{len(self.log)}", "created_utc": time.time() + self.ahead}
         action += "link" if "title" in thing else "comment"
         self.log.append(entry | {"action": action, "target_fullname": thing["name"]})
         return thing
@@ -120,7 +122,8 @@ class FakeReddit(FakeServer):
                 "messages": [],
                 "lastUserUpdate": None,
             }
-        own, date = self.conversations[conversation], datetime.now(UTC).isoformat()
+        own = self.conversations[conversation]
+        date = datetime.fromtimestamp(time.time() + self.ahead, UTC).isoformat()
         own["messages"].append(
             {"author": {"name": author}, "bodyMarkdown": body, "date": date, "isInternal": internal}
         )

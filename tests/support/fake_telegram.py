@@ -72,6 +72,7 @@ class FakeTelegram(FakeServer):
         self.clock = time.monotonic  # of the flood limits
         self.private_seconds = 0  # between messages to one person; 1 on Telegram
         self.update_ids = count(10)
+        self.ahead = 0  # the seconds by which Telegram's clock is ahead of this machine's
         self.allowed = DEFAULT_UPDATES
         self._message_ids = defaultdict(lambda: count(1))
         self._send_times = defaultdict(list)
@@ -91,6 +92,9 @@ class FakeTelegram(FakeServer):
     def table(self, **communities):
         club = {"club": {"chat": GROUP, "moderator_chat": MODERATORS}}
         return {"telegram": {"api_url": self.url, "communities": communities or club}}
+
+    def date(self):
+        return int(time.time() + self.ahead)
 
     # What people do.
 
@@ -175,11 +179,11 @@ class FakeTelegram(FakeServer):
         return self.write(author, text, author["id"], **fields)
 
     def edit(self, message, **fields):
-        return self.push("edited_message", message | {"edit_date": int(time.time())} | fields)
+        return self.push("edited_message", message | {"edit_date": self.date()} | fields)
 
     def press(self, author, message, data=None):
         query = {
-            "id": str(next(self.update_ids)),
+            "id": secrets.token_hex(8),
             "from": author,
             "chat_instance": "1",
             "message": message,
@@ -193,13 +197,13 @@ class FakeTelegram(FakeServer):
         if who["id"] not in self.chats or who["id"] in self._applicants:
             self.chats[who["id"]] = {"id": who["id"], "type": "private"}
             self._applicants[who["id"]] = self._now + APPLICANT_SECONDS
-        request = {"chat": self.chats[chat], "from": who, "date": int(time.time())}
+        request = {"chat": self.chats[chat], "from": who, "date": self.date()}
         self.push("chat_join_request", request | {"user_chat_id": who["id"]})
 
     def change_status(self, chat, who, status, kind="chat_member"):
         old = self._member(chat, who)
         self.statuses[chat, who["id"]] = status
-        change = {"chat": self.chats[chat], "from": who, "date": int(time.time())}
+        change = {"chat": self.chats[chat], "from": who, "date": self.date()}
         self.push(
             kind, change | {"old_chat_member": old, "new_chat_member": self._member(chat, who)}
         )
@@ -469,7 +473,7 @@ class FakeTelegram(FakeServer):
         number = next(self._message_ids[chat])
         return {
             "message_id": number,
-            "date": int(time.time()),
+            "date": self.date(),
             "chat": self.chats[chat],
             "from": author,
         }
