@@ -1,12 +1,14 @@
 """Members of every platform are told the same things."""
 
+import re
 from datetime import datetime
 
 import pytest
 
 from monitor import Community, PlatformTerms, Retention
+from monitor.cases import statistics
 from monitor.plugin_api.wording.notice import consent_notice
-from monitor.plugin_api.wording.requests import likely_answer
+from monitor.plugin_api.wording.requests import likely_answer, request_notice
 
 
 @pytest.mark.parametrize(
@@ -45,6 +47,16 @@ def test_the_notice_states_its_limits_what_leaving_does_and_the_ledger():
         "transcribed only if you give a separate consent",
     ):
         assert words in notice
+
+
+@pytest.mark.parametrize(
+    ("language", "words"), [("en", "statistics .* two years"), ("es", "dos años.* estadísticas")]
+)
+def test_members_are_told_of_the_statistics_before_they_opt_in_or_ask_to_talk(language, words):
+    terms, retention = PlatformTerms("the forum", "a name", "A button."), Retention(30, 180)
+    assert statistics.KEPT.days == 2 * 365
+    assert re.search(words, consent_notice(Community(), retention, language, terms))
+    assert re.search(words, request_notice(retention, language, "the forum", "self"))
 
 
 @pytest.mark.parametrize(

@@ -231,8 +231,9 @@ notice-erasure = opting out always erases your data at once.
 notice-leaving_when = If you leave { $place } or are removed
 notice-leaving = { $when }, what you had already written is still read, and an open urgent alert stays until a moderator has dealt with it, for at most { $time }. Then your data is erased.
 notice-ledger = For { $time } after an erasure, a coded fingerprint and the date are kept outside the database, without your name or words, so that restoring a backup cannot bring your data back.
+notice-statistics = Anonymous statistics of each alert, such as its day, level and outcome, are kept for two years, even after an erasure, with no link to you.
 notice-version = Terms, version { $number }.
-notice-changed = The terms have changed. They now say what is not looked for, and that a moderator may call for help if a life seems to be in danger. An urgent alert also stays for a while if you leave. Until you agree, you keep your earlier terms, under which leaving erases everything at once.
+notice-changed = The terms have changed. They now say what is not looked for, that anonymous statistics are kept, and that a moderator may call for help if a life seems to be in danger. An urgent alert also stays for a while if you leave. Until you agree, you keep your earlier terms, under which leaving erases everything at once.
 notice-identity = your name and user id
 
 ## For each kind in problems.py: what it means, and what to do. Any moderator may read these,

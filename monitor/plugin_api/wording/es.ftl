@@ -235,8 +235,9 @@ notice-erasure = darte de baja siempre borra tus datos al momento.
 notice-leaving_when = Si sales de { $place } o te expulsan
 notice-leaving = { $when }, lo que ya habías escrito aún se lee, y un aviso urgente abierto se mantiene hasta que moderación lo atienda, { $time } como mucho. Después se borran tus datos.
 notice-ledger = Durante { $time } tras un borrado se guardan fuera de la base de datos una huella codificada y la fecha, sin tu nombre ni tus palabras, para que restaurar una copia de seguridad no recupere tus datos.
+notice-statistics = De cada aviso se guardan dos años, aun tras un borrado, estadísticas anónimas (como el día, el nivel y el resultado) sin vínculo contigo.
 notice-version = Condiciones, versión { $number }.
-notice-changed = Las condiciones han cambiado. Ahora dicen qué no se busca, y que alguien de moderación puede pedir ayuda si una vida parece correr peligro. Además, un aviso urgente se mantiene un tiempo si te vas. Mientras no aceptes, conservas tus condiciones anteriores, con las que irte lo borra todo al momento.
+notice-changed = Las condiciones han cambiado. Ahora dicen qué no se busca, que se guardan estadísticas anónimas y que alguien de moderación puede pedir ayuda si una vida parece correr peligro. Además, un aviso urgente se mantiene un tiempo si te vas. Mientras no aceptes, conservas tus condiciones anteriores, con las que irte lo borra todo al momento.
 notice-identity = tu nombre y tu id de usuario
 
 ## For each kind in problems.py: what it means, and what to do. Any moderator may read these,

@@ -45,6 +45,7 @@ def consent_notice(
         ["" if platform.help else lines],
         safety_net if platform.safety_net else [],
         [label("erasure"), say("notice.erasure"), platform.erasure, leaving, ledger],
+        [say("notice.statistics")],
         [say("notice.age", age=community.least_age), platform.instructions],
         [say("notice.version", number=TERMS), community.privacy_policy or ""],
     ]

@@ -21,7 +21,7 @@ def request_notice(retention: Retention, language: Language, place: str, topic: 
         time=say("duration.days", count=retention.reading_days),
         leaving=say("duration.hours", count=HOURS_AFTER_LEAVING),
     )
-    return "\n\n".join([say(f"asking.{topic}", place=place), kept])
+    return "\n\n".join([say(f"asking.{topic}", place=place), kept, say("notice.statistics")])
 
 
 def likely_answer(community: Community, language: Language, now: datetime) -> str:
