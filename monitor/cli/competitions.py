@@ -48,6 +48,7 @@ def compete(
     from monitor.files.cells import write_table
     from monitor.replay.decisions import write_decisions
     from monitor.replay.emissions import metering
+    from monitor.replay.manifest import write_json
     from monitor.replay.run import Run
     from monitor.replay.selection import systems_of
 
@@ -81,11 +82,12 @@ def compete(
     with ExitStack() as stack:
         measured = not rules.is_erisk
         emissions = stack.enter_context(metering(country, journal.emissions)) if measured else dict
-        runs = []
+        runs, engines = [], []
         for number, system in enumerate(systems):
             note(f"run {number}: {system.name}")
             engine = stack.enter_context(system.engine(out))
             engine.least_lookback = int(detailed)
+            engines.append(engine)
             # There is no cache, so that the energy use is real.
             runs.append(Run(engine, system.community, weights=system.weights))
         # From 2024, a round waits for three runs, so the last run is repeated for any missing ones.
@@ -102,6 +104,8 @@ def compete(
     for number, run in enumerate(runs):
         (folder := out / f"run_{number}").mkdir(exist_ok=True)
         write_decisions(folder, run.outcomes, client.predictions(run), detailed)
+        if usage := engines[number].usage:
+            write_json(folder / "run.json", {"usage": usage})
         if rules.contexts:
             rows = ((user, joined(client.contexts[run].of(user))) for user in run.by_user)
             write_table(folder / "contexts.csv", ("user", "contexts"), rows)
