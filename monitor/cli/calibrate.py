@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from monitor.cli import options
 from monitor.cli.common import ConfigOption, load, print_table, progress_bars
-from monitor.files.gold import read_gold
+from monitor.files.gold import gold_of, gold_records
 from monitor.files.plain import check_same_users
 from monitor.plugin_api.errors import InputError, fail_on
 
@@ -30,6 +31,7 @@ def calibrate(
     gold: Annotated[
         Path | None, typer.Option(help="A gold file of who is at risk. By default, no one is.")
     ] = None,
+    gold_column: options.GoldColumn = None,
     community: Annotated[
         str | None, typer.Option(help="Set the threshold for this community only.")
     ] = None,
@@ -60,7 +62,9 @@ def calibrate(
     current = community_settings.threshold or dict(settings.settings_for(policy))["threshold"]
     if messages:
         users = load_messages(messages, settings, registry).users
-        at_risk = read_gold(gold) if gold else dict.fromkeys(users, False)
+        at_risk = dict.fromkeys(users, False)
+        if gold:
+            at_risk = gold_of(gold_records(gold, gold_column)).at_risk
         check_same_users(users, messages, at_risk, gold or messages)
     elif community and config:
         members, at_risk = asyncio.run(_stored_histories(settings, community))

@@ -9,6 +9,7 @@ from monitor.cli.common import ConfigOption, load, note, progress_bars
 from monitor.files.cells import table_text
 from monitor.files.table import read_table
 from monitor.plugin_api.errors import fail_on
+from monitor.plugin_api.readers import Reader
 from monitor.plugin_api.registry import Registry
 from monitor.plugin_api.results import Reading
 
@@ -63,6 +64,8 @@ def score(
 def _words_by_row(file: Path, settings: "Config", registry: Registry) -> Sequence[str | None]:
     """Return each row's text, or None for a row that its platform's reader leaves out."""
     for cls in sorted(registry.readers.values(), key=lambda cls: cls.last_resort):
+        if cls.row_texts is Reader.row_texts:
+            continue
         if (texts := cls(settings.settings_for(cls)).row_texts(file)) is not None:
             return texts
     return [record.text for record in read_table(file, ("text",))]

@@ -25,7 +25,7 @@ HEADER_WITHIN_LINES = 30
 _CLOCK = re.compile(r"\d{1,2}:\d\d[\d:. ]*(?:[ap]m)?", re.IGNORECASE)
 # What pandas, R, databases and spreadsheets write for no value, or for a formula that failed.
 _MISSING = re.compile(
-    r"|nan|nat|na|<na>|n/a|null|\\n|#{3,}|#n/[adv]|#[¡¿]?[^\W\d][\w/]{1,12}[!?]|err:\d{3}",
+    r"|nan|-?inf|nat|na|<na>|n/a|null|\\n|#{3,}|#n/[adv]|#[¡¿]?[^\W\d][\w/]{1,12}[!?]|err:\d{3}",
     re.IGNORECASE,
 )
 _NO_TEXT = ("", "nan")

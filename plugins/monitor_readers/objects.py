@@ -88,12 +88,12 @@ class JsonLines(Reader):
                 lines = iter(partial(file.readline, MAX_LINE_BYTES), "")
                 for number, line in enumerate(lines, 1):
                     if len(line) == MAX_LINE_BYTES:
-                        raise InputError(f"{path}, line {number}: over {MAX_LINE_BYTES:,} long")
+                        raise InputError(f"{path}, line {number}: longer than the limit of 2 MB")
                     if line.strip():
                         yield objects.record(parse_json(line.strip(), path, number), number)
                         is_first = False
         except InputError as error:
-            if is_first and _LIST_OF_OBJECTS.search(head(path)):
+            if is_first and head(path).startswith("{") and _LIST_OF_OBJECTS.search(head(path)):
                 raise InputError(
                     f"{error}. If this is one object that holds a whole chat, it is an export in "
                     f"a format that is not supported; {ADVICE}"

@@ -102,7 +102,7 @@ class RedditTable(Reader):
             records = list(read_table(path, ("user", "text")))
         except MissingHeaderError:
             records = list(read_table(path, ("text",)))
-        if not is_from_reddit(records):
+        if not is_from_reddit(records, by_text=False):  # one text must not change another's score
             return None
         return [row.text if row.user else None for _, row in map(record_item, records)]
 

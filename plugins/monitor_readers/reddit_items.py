@@ -20,6 +20,7 @@ from monitor.files.times import read_time
 from monitor_reddit.words import is_marker, own_words
 
 DELETED = "[deleted]"
+_NO_USER = ("", "None", "nan", "NaN", "NA", "<NA>", "NULL")
 # Columns that only Reddit's data has.
 _OWN_COLUMNS = frozenset(
     [
@@ -116,15 +117,18 @@ def kept_rows(items: Iterable[Item], skipped: Counter[str]) -> Iterator[Row]:
             yield row
 
 
-def is_from_reddit(records: Iterable[Record]) -> bool:
-    """Return whether any record has a column, a name, a link or a marker that is Reddit's own."""
+def is_from_reddit(records: Iterable[Record], by_text: bool = True) -> bool:
+    """Return whether any record has a column, a name, a link or a marker that is Reddit's own.
+
+    Without `by_text`, a marker in the place of a text does not count.
+    """
     for record in records:
         cells, user = record.cells, record.cells.get("user", "").strip()
         if (
             not _OWN_COLUMNS.isdisjoint(cells)
             or _USER_PREFIX.match(user)
             or is_marker(user)
-            or is_marker(record.body)
+            or (by_text and is_marker(record.body))
             or _FULL_NAME.fullmatch(cells.get("parent_id", ""))
             or _LINK.match(cells.get("permalink", ""))
         ):
@@ -137,7 +141,7 @@ def record_item(record: Record, time: datetime | None = None) -> Item:
     fields = {n: _value(record[n]) for n in (*_SIMPLE_FIELDS, *NESTED_FIELDS) if n in record.cells}
     user = record["user"] if "user" in record.cells else "anyone"
     # For a deleted account, PRAW gives None, which a table holds as that word or as nothing.
-    is_deleted = _value(user) is None or is_marker(_USER_PREFIX.sub("", user))
+    is_deleted = user in _NO_USER or is_marker(_USER_PREFIX.sub("", user))
     title = record.cells.get("title", "").strip()
     title, body = ("" if text.lower() == "nan" else text for text in (title, record.body))
     fields |= {"author": DELETED if is_deleted else user, "title": title, "body": body}

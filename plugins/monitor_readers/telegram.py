@@ -28,6 +28,7 @@ _CHAT_NAMES = re.compile(
     r'"(?:from_id|actor_id|date_unixtime)"\s*:|"type"\s*:\s*"(?:personal_chat|saved_messages|'
     r'bot_chat|(?:private|public)_(?:group|supergroup|channel))"'
 )
+_ONLY_MESSAGES = re.compile(r'\[\s*\{[^{}]*"date_unixtime"\s*:')  # the list, taken out of an export
 _ACCOUNT = re.compile(r'"(?:chats|left_chats|personal_information|contacts)"\s*:\s*\{')
 # Some versions write JSON that is not valid: `\x1f` in a text, or an id without its quotes.
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|\\)")
@@ -153,6 +154,8 @@ class TelegramExport(Reader):
         is_chat = _CHAT.search(start) and _CHAT_NAMES.search(start)
         if start.startswith("{") and (is_chat or _ACCOUNT.search(start)):
             return True
+        if _ONLY_MESSAGES.match(start):
+            return True
         refuse_unsupported(path)  # here, because this reader is the first of the built-in ones
         return False
 
@@ -183,7 +186,8 @@ class TelegramExport(Reader):
     def _file(self, path: Path) -> Path:
         return path / "result.json" if path.is_dir() else path
 
-    def _chats(self, export: dict[str, Any], path: Path) -> Iterator[dict[str, Any]]:
+    def _chats(self, export: Any, path: Path) -> Iterator[dict[str, Any]]:
+        export = {"messages": export} if isinstance(export, list) else export
         if "messages" in export:
             yield export
             return

@@ -28,7 +28,7 @@ _EXPORTS = {
 
 
 def refuse_unsupported(path: Path) -> None:
-    start = head(path)
+    start = "" if path.suffix.lower() in (".csv", ".tsv") else head(path)
     for name, pattern in _EXPORTS.items():
         if pattern.match(start):
             raise InputError(f"{path}: this looks like {name}, which is not supported; {ADVICE}")

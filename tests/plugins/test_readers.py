@@ -132,6 +132,7 @@ def test_a_telegram_export_keeps_members_own_words_even_where_its_json_is_broken
         "8": [Row("8", at(1).replace(hour=19), "C:\\xab")],
     }
     assert list(corpus.skipped.values()) == [1] * 4
+    assert loaded(saved(tmp_path / "list.json", GROUP["messages"])) == corpus
 
 
 def test_of_a_whole_account_only_the_groups_are_read(tmp_path):

@@ -95,6 +95,12 @@ def test_a_scraped_table_is_recognised_by_its_names_and_scored_row_by_row(tmp_pa
     assert [row["label"] for row in scored] == ["1", "1", "", "0"]
 
 
+def test_only_a_missing_author_is_a_deleted_one(tmp_path):
+    rows = [(author, "club", "hello") for author in ("Nat", "None", "", "nan")]
+    corpus = loaded(write_csv(tmp_path / "m.csv", "author,subreddit,body", rows))
+    assert (list(corpus.users), corpus.skipped) == (["Nat"], {"deleted or removed": 3})
+
+
 def test_a_plain_table_keeps_its_repeats_and_its_angle_brackets(tmp_path):
     path = write_csv(tmp_path / "m.csv", "user,time,text", [("a", "2024-05-01", "> so tired")] * 2)
     assert [row.text for row in loaded(path).users["a"]] == ["> so tired"] * 2
