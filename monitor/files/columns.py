@@ -72,7 +72,7 @@ class Columns:
 
     def renamed(self, names: Sequence[str]) -> list[str]:
         """Return the header, with each wanted column under its standard name."""
-        changes = {}
+        changes: dict[str, str] = {}
         for column, named in self._named.items():
             name = self._named_in(column, names)
             if name or named == [""]:
