@@ -15,6 +15,7 @@ from monitor.plugin_api import hookspecs
 from monitor.plugin_api.registry import Registry
 from monitor.plugin_api.rota import Step
 from monitor.web.api import routes
+from monitor_huggingface.settings import Recipe as HuggingFaceRecipe
 from monitor_longformer.settings import Recipe as LongformerRecipe
 from monitor_pgnlc.settings import Recipe as PgnlcRecipe
 from monitor_phq9.detector import Recipe as Phq9Recipe
@@ -43,6 +44,7 @@ def test_everything_is_documented():
         EngineSettings,
         Community,
         Step,
+        HuggingFaceRecipe,
         PgnlcRecipe,
         LongformerRecipe,
         SymptomsRecipe,

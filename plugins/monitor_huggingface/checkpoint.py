@@ -9,7 +9,7 @@ from transformers import AutoModelForSequenceClassification
 
 from monitor import InputError
 from monitor.learn.encoder import by_length, pretrained
-from monitor_huggingface.settings import CONFIG_KEY
+from monitor_huggingface.settings import CONFIG_KEY, Input
 from monitor_huggingface.tokens import tokens_of_end, tokens_of_parts
 
 Row = list[float]
@@ -31,7 +31,9 @@ class Checkpoint:
             None,
             "single_label_classification",
         )
-        self.mildest: str | None = getattr(config, CONFIG_KEY, {}).get("mildest")
+        trained = getattr(config, CONFIG_KEY, {})  # only a checkpoint from `monitor train` has it
+        self.mildest: str | None = trained.get("mildest")
+        self.input: Input | None = trained.get("input")
         words = sorted(self._tokenizer.get_vocab().items())
         hashed = hashlib.sha256(ascii((config.to_json_string(), words)).encode())
         for weights in self._model.parameters():

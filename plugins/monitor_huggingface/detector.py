@@ -31,6 +31,9 @@ class HuggingFace(Detector):
         if not settings.model:
             raise InputError("give it a `model` under [plugins.huggingface], or with --model")
         self._checkpoint = Checkpoint(settings.model, settings.revision, settings.device)
+        # The default comes from a folder's config.json. A hub model's was not at hand for that.
+        if not settings.chosen_input and self._checkpoint.input not in (None, settings.input):
+            raise InputError(f"set `input` to {self._checkpoint.input!r}, which it was trained on")
         checkpoint_labels = self._checkpoint.labels
         if unknown := settings.labels.keys() - set(checkpoint_labels):
             raise InputError(
@@ -72,8 +75,7 @@ class HuggingFace(Detector):
     def train(self, training: Training) -> None:
         from monitor_huggingface.training import train
 
-        is_chosen = "input" in self.settings.model_fields_set
-        train(training, self.settings.training, self.settings.input if is_chosen else None)
+        train(training, self.settings.training, self.settings.chosen_input)
 
     def _reading(self, row: Sequence[float]) -> Reading:
         """Build a reading. The mildest class is not a signal, as it would be shown as a sign."""

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,8 +50,12 @@ class HuggingFaceSettings(Settings):
         """By default, a checkpoint gets the kind of input that it was trained on."""
         if value is not None:
             return value
-        try:
-            config = Path(info.data.get("model"), "config.json").read_text("utf-8")  # type: ignore[arg-type]
+        with suppress(OSError, ValueError, KeyError, TypeError):  # no folder from `monitor train`
+            config = Path(info.data["model"], "config.json").read_text("utf-8")
             return json.loads(config)[CONFIG_KEY]["input"]
-        except (OSError, ValueError, KeyError, TypeError):
-            return "message"  # It is not a folder from `monitor train`.
+        return "message"
+
+    @property
+    def chosen_input(self) -> Input | None:
+        """The `input`, if the user has set it."""
+        return self.input if "input" in self.model_fields_set else None

@@ -15,6 +15,10 @@ FILE_NAME = "llm_answers.db"
 _SHORT_KEY_DIGITS = 13
 
 
+class CacheError(InputError):
+    """A completion could not be stored, for instance because the disk is full."""
+
+
 @dataclass(frozen=True)
 class Completion:
     """What the model wrote, whether or not it can be used."""
@@ -56,7 +60,10 @@ class CompletionCache:
     def put(self, key: str, completion: Completion) -> None:
         """Store it at once, so that it survives an interrupted run."""
         query = "INSERT OR REPLACE INTO completion VALUES (?, ?, ?, ?, ?)"
-        self._database.execute(query, (key, *astuple(completion)))
+        try:
+            self._database.execute(query, (key, *astuple(completion)))
+        except sqlite3.DatabaseError as error:
+            raise CacheError(f"cannot write to {FILE_NAME}: {error}") from None
 
     def _first(self, condition: str, *values: str) -> Completion | None:
         query = f"SELECT * FROM completion WHERE {condition}"

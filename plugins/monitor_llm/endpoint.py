@@ -100,7 +100,9 @@ class Endpoint:
         except (TimeoutError, openai.APITimeoutError):
             raise UnavailableError("the endpoint did not answer within timeout_seconds") from None
         except openai.APIConnectionError:
-            raise UnavailableError("the connection to the endpoint failed; check base_url") from None
+            raise UnavailableError(
+                "the connection to the endpoint failed; check base_url"
+            ) from None
         except openai.APIStatusError as error:
             if error.code in _FILTER_CODES:
                 return Completion("", "content_filter")

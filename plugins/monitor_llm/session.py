@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from monitor import InputError, RunContext
-from monitor_llm.cache import Completion, CompletionCache, short_key
+from monitor_llm.cache import CacheError, Completion, CompletionCache, short_key
 from monitor_llm.endpoint import Endpoint, RejectedError, TooLongError, UnavailableError
 from monitor_llm.prompt import Answer, Prompt, Request, UnusableAnswerError
 from monitor_llm.settings import LanguageModelSettings
@@ -87,11 +87,11 @@ class Session:
             if is_set_up_wrongly or self._unavailable >= MAX_UNAVAILABLE:
                 raise InputError(f"not sent, after repeated failures: {self._last_cause}")
             completion = await self._endpoint.complete(request)
-        self._unavailable = 0
-        self._cache.put(key, completion)
         self._run.count(
             prompt_tokens=completion.prompt_tokens, completion_tokens=completion.completion_tokens
         )
+        self._cache.put(key, completion)
+        self._unavailable = 0
         return completion
 
     def _parse(self, completion: Completion) -> Answer:
@@ -107,6 +107,6 @@ class Session:
         if isinstance(error, UnusableAnswerError | RejectedError):
             self._unusable += 1
             self._last_cause = str(error)
-        elif isinstance(error, UnavailableError):
+        elif isinstance(error, UnavailableError | CacheError):
             self._unavailable += 1
             self._last_cause = str(error)

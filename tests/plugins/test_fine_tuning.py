@@ -14,10 +14,11 @@ from transformers import (
     pipeline,
 )
 
-from monitor import Training
+from monitor import InputError, Training
 from monitor.learn.backbones import Backbones
 from monitor_huggingface.detector import HuggingFace
 from monitor_huggingface.examples import inputs_of, prefix_lengths, read_split
+from monitor_huggingface.settings import HuggingFaceSettings
 from tests.plugins.test_huggingface import loaded
 from tests.support import tiny
 from tests.support.harness import write_csv
@@ -88,6 +89,9 @@ def test_histories_are_learnt_as_prefixes_and_the_detector_then_takes_histories(
     assert detector.settings.input == "history"
     assert detector.review(["aaa h"]).score < 0.2 < 0.8 < detector.review(["zzz h"]).score
     assert HuggingFace.follows(loaded(done.model, input="message").settings) is None
+    as_from_the_hub = HuggingFaceSettings().model_copy(update={"model": str(done.model)})
+    with pytest.raises(InputError, match="set `input` to 'history'"):
+        HuggingFace(as_from_the_hub).load(None)
 
     long = ["aaa b"] * 9 + ["zzz c"] * 2  # Both keep the end of what does not fit.
     classify = pipeline("text-classification", str(done.model), top_k=None)
