@@ -30,7 +30,8 @@ def compare(
     policy: options.Policies = None,
     model: options.Models = None,
     retrain: Annotated[
-        list[str] | None, typer.Option(help="A detector to retrain for each fold.")
+        list[str] | None,
+        typer.Option(metavar="NAME[=BACKBONE]", help="A detector to retrain for each fold."),
     ] = None,
     folds: Annotated[
         int, typer.Option(min=2, max=100, help="The number of cross-validation folds.")

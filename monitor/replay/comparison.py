@@ -39,14 +39,20 @@ class Method:
 
     folds: int = 5
     metric: str = "macro_f1"
-    retrain: Sequence[str] = ()
+    retrain: Sequence[str] = ()  # each is NAME, or NAME=BACKBONE
+
+    @property
+    def backbones(self) -> dict[str, str | None]:
+        """The encoder to train each of those detectors from, or None for the default."""
+        pairs = (text.partition("=") for text in self.retrain)
+        return {name: backbone or None for name, _, backbone in pairs}
 
     def check(self, systems: Sequence[System], edition: Edition) -> None:
         if self.metric not in shown_metrics(edition):
             raise InputError(f"--metric must be one of {', '.join(shown_metrics(edition))}")
         if self.folds < 2:
             raise InputError("--folds must be at least 2")
-        if unused := set(self.retrain).difference(*(system.detector_names for system in systems)):
+        if unused := set(self.backbones).difference(*(one.detector_names for one in systems)):
             raise InputError(f"--retrain names {min(unused)!r}, which is not among the detectors")
         taken = {KEYWORDS, TFIDF, *trivial_predictions(())}
         taken |= {f"{system.family}, cross-validated" for system in systems}
@@ -122,7 +128,7 @@ def run_comparison(
         running = thread.submit(baselines.add_baselines, keywords)
         if options.meter:  # it measures the whole machine
             running.result()
-        own.add(systems, method.retrain)
+        own.add(systems, method.backbones)
         running.result()
 
     results = {result.name: result for result in own.headline + baselines.headline}

@@ -4,7 +4,7 @@ No setting is tested on the users that it was chosen on, and no retrained model 
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +13,7 @@ from monitor.config.editions import Edition
 from monitor.files.gold import Gold
 from monitor.plugin_api.readers import Histories
 from monitor.replay.emissions import Emissions, measuring
-from monitor.replay.folds import Folds, choices, retrained
+from monitor.replay.folds import Folds, Retraining, choices, retrained
 from monitor.replay.predictions import Prediction
 from monitor.replay.results import Result, is_detailed
 from monitor.replay.run import Outcome, opened
@@ -55,7 +55,7 @@ class CrossValidation:
     usage: dict[str, Counter[str]] = field(default_factory=dict)  # by detector, for all systems
     emissions: Emissions = field(default_factory=dict)
 
-    def add(self, systems: Sequence[System], retrain: Sequence[str] = ()) -> None:
+    def add(self, systems: Sequence[System], retrain: Retraining) -> None:
         """Run the systems, after retraining the named detectors for each fold."""
         families = _grouped(systems, lambda system: system.family)
         found: dict[str, Outcomes] = {}
@@ -64,7 +64,7 @@ class CrossValidation:
             with measuring(self.options.meter, self.emissions, together[0].family):
                 for group in _grouped(together, lambda system: system.engine_key):
                     known = group[0].detector_names
-                    names = sorted({own for name in retrain for own in known.get(name, ())})
+                    names = {own: retrain[name] for name in retrain for own in known.get(name, ())}
                     found |= self._by_fold(group, names) if names else self._run(group, self.users)
         for first, *others in families:
             if others:
@@ -103,7 +103,7 @@ class CrossValidation:
         self._add_result(name, {u: options[one][u] for one, fold in pairs for u in fold}, research)
         self.chosen[name], self.best[name] = chosen, best
 
-    def _by_fold(self, systems: Sequence[System], names: Sequence[str]) -> dict[str, Outcomes]:
+    def _by_fold(self, systems: Sequence[System], names: Retraining) -> dict[str, Outcomes]:
         """Run the systems on each fold, after retraining the named detectors on the other folds."""
         found: dict[str, Outcomes] = {system.name: {} for system in systems}
         for number, fold in enumerate(self.folds):
@@ -117,7 +117,7 @@ class CrossValidation:
         return found
 
     def _run(
-        self, systems: Sequence[System], users: Histories, temporary: Sequence[str] = ()
+        self, systems: Sequence[System], users: Histories, temporary: Collection[str] = ()
     ) -> dict[str, Outcomes]:
         """Run the systems. Nothing is cached if any detectors have `temporary` weights."""
         first, options = systems[0], self.options

@@ -20,6 +20,7 @@ from monitor.replay.predictions import Prediction
 from monitor.replay.systems import System, with_model
 
 Folds = Sequence[set[str]]
+Retraining = Mapping[str, str | None]  # the backbone to start from, if not the default, by detector
 
 
 def folds_of(at_risk: Mapping[str, bool], count: int, seed: int) -> Folds:
@@ -61,7 +62,7 @@ def _write_exactly(path: Path, header: Sequence[str], rows: Iterable[Sequence[ob
 
 @contextmanager
 def retrained(
-    systems: Sequence[System], names: Sequence[str], users: Histories, gold: Gold, seed: int
+    systems: Sequence[System], names: Retraining, users: Histories, gold: Gold, seed: int
 ) -> Iterator[list[System]]:
     """Yield the systems with the named detectors retrained on only these users."""
     config, registry = systems[0].config, systems[0].registry
@@ -78,9 +79,9 @@ def retrained(
         else:
             _write_exactly(labels, ("user", "label"), ((n, gold.label(u)) for n, u in numbered))
         backbones = Backbones(config.backbone_folder)
-        for detector in names:
-            cls, out = registry.detectors[detector], Path(name, detector)
-            training = Training(data, labels, out, seed, None, backbones, lambda _: None)
+        for number, (detector, backbone) in enumerate(names.items()):
+            cls, out = registry.detectors[detector], Path(name, f"model-{number}")
+            training = Training(data, labels, out, seed, backbone, backbones, lambda _: None)
             cls(config.settings_for(cls)).train(replace(training, mildest=gold.classes[0]))
             systems = [
                 replace(system, config=with_model(system.config, registry, detector, out))

@@ -4,13 +4,16 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
+from textwrap import wrap
 
 from monitor.replay.emissions import Emissions
 from monitor.replay.intervals import Estimate, Line
 from monitor.replay.metrics import Metrics, lower_is_better
 from monitor.text.display import one_line
 
-TABLE_NAMES = ("alerts", "differences", "task", "emissions")
+TABLE_NAMES = ("alerts", "differences", "task", "rankings", "emissions")
+LATEX_NAME_CHARS = 26  # a longer name is wrapped, so that the table need not shrink for it
 _HEADINGS = {
     "latency_tp": "Latency",
     "latency_weighted_f1": "Latency-weighted F1",
@@ -28,7 +31,7 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
     # The default font has no straight quote, and babel makes it a command in some languages.
-    | {'"': r"\texttt{\char34}", "'": r"\textquotesingle{}"}
+    | {'"': r"\texttt{\char34}"}
     # The start of a row must not look like an argument of the line break before it.
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
 )
@@ -53,11 +56,7 @@ class Table:
 def tables_of(lines: Sequence[Line], tasks: Mapping[str, Metrics], cost: Emissions) -> list[Table]:
     """Return the tables that have any rows. `tasks` has each system's metrics for the task."""
     tables = [*_alert_tables(lines)] if lines else []
-    if names := list(dict.fromkeys(name for metrics in tasks.values() for name in metrics)):
-        rows = {s: [Cell(_number(m.get(name))) for name in names] for s, m in tasks.items() if m}
-        caption = "For the task's classes, soft labels or rankings. The best values are bold."
-        title, headings = "The task's own metrics", list(map(_heading, names))
-        tables.append(Table("task", title, caption, headings, _with_best(rows, names)))
+    tables += _task_tables(tasks)
     if cost:
         rows = {
             system: [Cell(f"{own[name] * factor:,.3f}") for name, factor in _EMISSIONS.values()]
@@ -83,6 +82,30 @@ def _alert_tables(lines: Sequence[Line]) -> Iterable[Table]:
         "not show a difference between the two."
     )
     yield Table("differences", f"Each system minus {lines[0].name}", caption, headings, rows)
+
+
+def _task_tables(tasks: Mapping[str, Metrics]) -> Iterable[Table]:
+    # The rankings' metrics are named like `p_at_10_after_100`. The others have no such ending.
+    by_ending: dict[str, dict[str, Metrics]] = {}
+    for system, metrics in tasks.items():
+        for key, value in metrics.items():
+            name, _, after = key.partition("_after_")
+            row = f"{system}, after {after}" if after else system
+            by_ending.setdefault(after, {}).setdefault(row, {})[name] = value
+
+    def table(name: str, title: str, caption: str, groups: list[dict[str, Metrics]]) -> Table:
+        names, rows = list(next(iter(groups[0].values()))), {}
+        for group in groups:
+            cells = {row: [Cell(_number(own[n])) for n in names] for row, own in group.items()}
+            rows |= _with_best(cells, names)
+        return Table(name, title, caption, list(map(_heading, names)), rows)
+
+    if final := by_ending.pop("", None):
+        caption = "For the task's classes or soft labels. The best values are bold."
+        yield table("task", "The task's own metrics", caption, [final])
+    if by_ending:
+        caption = "After that many messages. The best values for each number are bold."
+        yield table("rankings", "Rankings", caption, list(by_ending.values()))
 
 
 def _heading(metric: str) -> str:
@@ -119,8 +142,8 @@ def markdown_text(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    """Escape the text, and keep doubled hyphens and commas from becoming other characters."""
-    return re.sub(r"([-,])(?=\1)", r"\1{}", one_line(text).translate(_LATEX))
+    """Escape the text, and keep doubled hyphens, commas and quotes from becoming ligatures."""
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", one_line(text).translate(_LATEX))
 
 
 def as_markdown(table: Table) -> str:
@@ -154,22 +177,25 @@ def as_latex(table: Table) -> str:
 
     body = []
     for system, cells in table.rows.items():
-        body.append(row([latex_text(system), *map(value, cells)]))
-        if any(cell.interval for cell in cells):
-            body.append(row(["", *map(interval, cells)]))
+        has_intervals = any(cell.interval for cell in cells)
+        parts = [list(map(value, cells)), *[list(map(interval, cells))] * has_intervals]
+        for name, numbers in zip_longest(wrap(one_line(system), LATEX_NAME_CHARS), parts):
+            body.append(row([latex_text(name or ""), *(numbers or ())]))
+        body.append(r"\addlinespace[2pt]")
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table*}",
         r"\centering",
         rf"\caption{{{latex_text(f'{table.title}. {table.caption}')}}}",
         rf"\label{{tab:{table.name}}}",
+        r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         r"\setlength{\tabcolsep}{4pt}%",
         rf"\begin{{tabular}}{{l{'c' * len(table.headings)}}}",
         r"\toprule",
         row(["System", *map(latex_text, table.headings)]),
         r"\midrule",
-        *body,
+        *body[:-1],
         r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table*}",

@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from monitor import read_histories
 from monitor.config import Config
@@ -31,7 +33,7 @@ def test_a_sweep_gives_what_replay_gives_for_each_setting(tmp_path, detectors):
     systems = systems_of(Config(), Registry([toys]), [detectors], POLICIES)
 
     def told(outcomes):
-        return [(o.user, o.level, list(o.raised), o.risks, o.scores) for o in outcomes]
+        return [(o.user, o.raised, o.risks, o.scores) for o in outcomes]
 
     with systems[0].engine() as engine:
         swept = sweep(engine, systems, users, None, lambda *_: None)
@@ -108,6 +110,34 @@ def test_a_folds_setting_is_chosen_on_the_other_folds():
     }
     for metric in ("macro_f1", "erde5"):
         assert choices(systems, folds, gold, EDITION, metric) == ["right on 1", "right on 0"]
+
+
+@given(st.integers(2, 30), st.integers(2, 30), st.integers(2, 10), st.integers(0, 2**32 - 1))
+def test_folds_are_stratified_and_do_not_depend_on_the_files_order(cases, controls, count, seed):
+    gold = {f"u{n}": n < cases for n in range(cases + controls)}
+    folds = folds_of(gold, count, seed)
+    assert folds == folds_of(dict(reversed(gold.items())), count, seed)
+    assert len(folds) == min(count, cases, controls)
+    assert sorted(user for fold in folds for user in fold) == sorted(gold)
+    for label in (False, True):
+        sizes = [sum(gold[user] == label for user in fold) for fold in folds]
+        assert min(sizes) >= max(max(sizes) - 1, 1)
+
+
+def test_each_copy_of_a_detector_is_retrained_from_the_named_backbone(tmp_path, cli, monkeypatch):
+    def train(self, training):
+        backbones.append((training.out.name, training.backbone))
+        real_train(self, training)
+
+    backbones, real_train = [], toys.Parrot.train
+    monkeypatch.setattr(toys.Parrot, "train", train)
+    messages, gold = write_corpus(tmp_path, 4)
+    (file := tmp_path / "systems.toml").write_text(
+        'detectors.other.plugin = "parrot"\nsystems.both.detectors = ["parrot", "other"]'
+    )
+    options = ("--systems", file, "--retrain", "parrot", "--retrain", "other=beto")
+    assert cli("compare", messages, "--gold", gold, "--out", tmp_path, *options).ok
+    assert backbones == [("model-0", None), ("model-1", "beto")] * 2
 
 
 def test_a_paired_difference_is_tighter_than_either_interval():

@@ -133,7 +133,7 @@ def test_a_run_repeats_exactly_and_its_report_holds_text_only_when_asked(tmp_pat
     assert files("two", "--edition", "erisk") == first
     assert "secret" not in "".join(first.values())
     assert {path.stat().st_mode & 0o077 for path in (tmp_path / "one").rglob("*")} == {0}
-    assert {"scores.csv", "alerts.tex", "task.md", "recall.pdf", "delay.svg"} < first.keys()
+    assert {"scores.csv", "alerts.tex", "rankings.md", "recall.pdf", "delay.svg"} < first.keys()
     for part in (
         "Recall against false alarms",
         "F1 against delay",
