@@ -1,4 +1,4 @@
-"""What the benchmark of `concern` and the fitting of its weights share: members, and their risks."""
+"""What the benchmark of `concern` and the fitting of its weights share: members and their risks."""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence

@@ -11,12 +11,14 @@ import queue
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
+from monitor.engine.memory import release_free_memory
 from monitor.engine.tracebacks import traceback_of
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Detector, Policy
@@ -33,6 +35,7 @@ from monitor.plugin_api.results import (
     Window,
 )
 from monitor.plugin_api.run_context import RunContext
+from monitor.plugin_api.threads import Thread
 from monitor.plugin_api.voice import Skipped, Transcriber
 
 # The longest name of a signal or label. The limit keeps message text out of names.
@@ -41,6 +44,8 @@ MAX_SIGNALS = 256
 MAX_RATIONALE_CHARS = 10_000
 # This gives a third of an ordinary process's share. With less, a busy machine would starve it.
 BACKGROUND_NICENESS = 5
+# A background call that takes this long may have used hundreds of megabytes, as a review does.
+LARGE_CALL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -219,11 +224,23 @@ class Runner:
         )
         return [_checked_reading(reading) for reading in found]
 
+    def read_threads(self, key: str, threads: list[Thread]) -> list[Reading | None]:
+        detector: Detector = self._plugins[key]
+        found = detector.read_threads(threads)
+        _require(
+            hasattr(found, "__len__") and len(found) == len(threads), "not one reading per thread"
+        )
+        return [_checked_reading(reading) for reading in found]
+
     def assess(self, key: str, histories: list[Sequence[Reading]]) -> list[Assessment]:
         return [_checked_assessment(self._plugins[key].assess(readings)) for readings in histories]
 
-    def review(self, key: str, sets: list[list[str]]) -> list[Review]:
-        found = self._plugins[key].review_many(sets)
+    def review(self, key: str, sets: Sequence[Sequence[str | Thread]]) -> list[Review]:
+        if any(isinstance(item, Thread) for own in sets for item in own):
+            threads = [[Thread.alone(t) if isinstance(t, str) else t for t in own] for own in sets]
+            found = self._plugins[key].review_threads(threads)
+        else:
+            found = self._plugins[key].review_many(sets)
         _require(
             hasattr(found, "__len__") and len(found) == len(sets), "not one review per history"
         )
@@ -253,10 +270,12 @@ def main(pipes_for_forks: int, low_priority: bool) -> NoReturn:
     os.dup2(2, 1)
     if low_priority:
         _lower_priority()
-    _serve(Runner(), pipes, socket.socket(fileno=pipes_for_forks))
+    _serve(Runner(), pipes, socket.socket(fileno=pipes_for_forks), low_priority)
 
 
-def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket) -> NoReturn:
+def _serve(
+    runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket, low_priority: bool
+) -> NoReturn:
     incoming, outgoing = os.fdopen(pipes[0], "rb"), os.fdopen(pipes[1], "wb")
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
@@ -277,6 +296,7 @@ def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket)
     threading.Thread(target=receive, daemon=True).start()
     while True:
         method, *arguments = requests.get()
+        started = time.process_time()
         # Loading creates about a million long-lived objects, so garbage collection would only waste
         # time.
         if method == "load":
@@ -294,6 +314,8 @@ def _serve(runner: Runner, pipes: Sequence[int], pipes_for_forks: socket.socket)
             gc.enable()
         sys.stdout.flush()
         send(reply)
+        if low_priority and time.process_time() - started > LARGE_CALL_SECONDS:
+            release_free_memory()
 
 
 def _fork(runner: Runner, own_pipes: Sequence[int], pipes_for_forks: socket.socket) -> int:
@@ -302,6 +324,7 @@ def _fork(runner: Runner, own_pipes: Sequence[int], pipes_for_forks: socket.sock
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
     _, pipes, *_ = socket.recv_fds(pipes_for_forks, 1, 2)
+    release_free_memory()  # Otherwise each process would soon have its own copy of these pages.
     try:
         if pid := os.fork():
             return pid
@@ -309,7 +332,7 @@ def _fork(runner: Runner, own_pipes: Sequence[int], pipes_for_forks: socket.sock
             for pipe in own_pipes:
                 os.close(pipe)
             _lower_priority()
-            _serve(runner, pipes, pipes_for_forks)
+            _serve(runner, pipes, pipes_for_forks, low_priority=True)
         finally:
             os._exit(1)
     finally:

@@ -20,6 +20,8 @@ BUCKETS = 2**17
 PHRASE_WORDS, PHRASE_STEP = 8, 3
 # Running in int8 moves a quick logit by less than this, so the gate is lowered by as much.
 SKIM_MARGIN = 0.5
+# A piece stops halfway up the encoder if its logits there are this far below the gate.
+EXIT_MARGIN = 0.5
 BORDERLINE = 0.75  # a piece with an int8 logit this close to zero is scored again in float32
 NEGLIGIBLE = -3.0  # below this logit, it does not matter whether a piece passed the gate
 RULED_OUT = -8.0  # every logit of a text that the prefilter stops
@@ -148,8 +150,7 @@ class Classifier(nn.Module):
         logits = (meaning + self.quick.by_spelling(ngrams(piece.text for piece in pieces))) / 2
         heads = [meaning, torch.zeros_like(meaning), torch.zeros_like(meaning)]
         if self.token_head:
-            parts = (pieces[start : start + 256] for start in range(0, len(pieces), 256))
-            heads.append(torch.cat(list(map(self.token_head, parts))))
+            heads.append(self.token_head.in_batches(pieces))
             logits = (logits + heads[-1]) / 2
         return logits, torch.stack(heads, -1).float()
 
@@ -193,19 +194,35 @@ class Classifier(nn.Module):
         return found
 
     def _read_pieces(self, texts: Sequence[str]) -> Tensor:
-        # A piece of very many tokens comes back from the encoder in several parts.
-        encoded = self.encoder.encode_groups([[text] for text in texts], skim=True)
         if not self.encoder.skims:
-            return self.logits(encoded)
+            return self.logits(self.encoder.encode_groups([[text] for text in texts]))
+        # A piece of very many tokens comes back from the encoder in several parts.
+        encoded = self.encoder.skim_lower(texts)
         parts = [part for own in encoded for part in own]
-        logits, margins = self._judged(parts, skim=True)
+        logits = self._halfway_logits(parts)
+        doubtful = (logits >= self.gate - EXIT_MARGIN).any(1).nonzero()[:, 0].tolist()
+        logits += self.shift
+        if doubtful:
+            logits[doubtful] = self._skimmed(self.encoder.skim_upper([parts[n] for n in doubtful]))
+        return highest(logits, encoded)
+
+    @torch.no_grad()
+    def _halfway_logits(self, pieces: Sequence[Piece]) -> Tensor:
+        """From the two heads that need no upper layers. Without a token head, no piece stops."""
+        if not self.token_head:
+            return torch.full((len(pieces), len(self.gate)), torch.inf)
+        spelling = self.quick.by_spelling(ngrams(piece.text for piece in pieces))
+        return (spelling + self.token_head.in_batches(pieces)) / 2
+
+    def _skimmed(self, pieces: Sequence[Piece]) -> Tensor:
+        logits, margins = self._judged(pieces, skim=True)
         # In float32, a piece could fall on the other side of a threshold, or of the gate.
         at_threshold = logits.abs().amin(1) < BORDERLINE
         at_gate = (margins.abs() < SKIM_MARGIN) & (logits.amax(1) >= NEGLIGIBLE)
         if near := (at_threshold | at_gate).nonzero()[:, 0].tolist():
-            exact = self.encoder.encode_groups([[parts[index].text] for index in near])
+            exact = self.encoder.encode_groups([[pieces[index].text] for index in near])
             logits[near] = self.logits(exact)
-        return highest(logits, encoded)
+        return logits
 
     def tensors(self) -> dict[str, Tensor]:
         """What was learned, without the backbone's own weights."""

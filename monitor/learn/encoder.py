@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -124,7 +124,29 @@ class Encoder:
         self, groups: Sequence[Sequence[str]], skim: bool = False
     ) -> list[list[Piece]]:
         """As `encode` or `skim`, for texts that are already normalised and cut into pieces."""
-        forward = self._int8 if skim and self.skims else self._float32
+        return self._encode_groups(self._forward(skim), groups)
+
+    def skim_lower(self, texts: Sequence[str]) -> list[list[Piece]]:
+        """Run only the lower half of the layers on normalised pieces, in int8. Needs `skims`.
+
+        Until `skim_upper` completes a piece, only its `inner` vectors are final.
+        """
+        return self._encode_groups(self._int8.lower, [[text] for text in texts])
+
+    def skim_upper(self, lower: Sequence[Piece]) -> list[Piece]:
+        done = list(lower)
+        for batch, layers in self._int8.upper([piece.inner for piece in lower]):
+            for index, last in zip(batch, layers[-1], strict=True):
+                pooled = torch.cat([lower[index].pooled[: self.width], last.mean(0)])
+                done[index] = replace(lower[index], tokens=last, pooled=pooled)
+        return done
+
+    def _forward(self, skim: bool) -> Forward:
+        return self._int8.whole if skim and self.skims else self._float32
+
+    def _encode_groups(
+        self, forward: Forward, groups: Sequence[Sequence[str]]
+    ) -> list[list[Piece]]:
         wanted = {piece for group in groups for piece in group}
         known = self._latest.get(forward, {})
         if missing := sorted(wanted - known.keys()):
@@ -133,7 +155,7 @@ class Encoder:
         return [[part for piece in group for part in known[piece]] for group in groups]
 
     @cached_property
-    def _int8(self) -> Forward:
+    def _int8(self) -> int8.Int8Bert:
         return int8.Int8Bert(self.model)
 
     def encode_pieces(
@@ -143,7 +165,7 @@ class Encoder:
 
         With `top`, `Piece.inner` lies that many layers below the last, instead of halfway up.
         """
-        return self._run(self._int8 if skim and self.skims else self._float32, texts, top)
+        return self._run(self._forward(skim), texts, top)
 
     @torch.no_grad()
     def _float32(self, rows: int8.Rows) -> Iterator[tuple[list[int], Any]]:

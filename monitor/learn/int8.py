@@ -4,11 +4,11 @@ Rounding would magnify the slightest difference between two batches. So each tok
 its own and nothing is padded, and a text's vectors are the same to the last bit in any batch.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, groupby
 from math import ceil
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -19,6 +19,9 @@ _LEAST_STEP = 1e-8
 _TRAILER = 8  # bytes after a rounded token: its step and its least value, each a float32
 _BATCH_TOKENS = 1024
 Rows = Sequence[Sequence[int]]  # of token ids
+States = list[Sequence[Tensor]]  # token vectors, by layer and then by text
+Batches = Iterator[tuple[list[int], States]]
+T = TypeVar("T", bound=Sized)
 
 
 def suits(model: Any) -> bool:
@@ -82,7 +85,7 @@ class Int8Layers:
         self._layers = [_Layer(layer) for layer in layers]
 
     @torch.no_grad()
-    def __call__(self, tokens: Tensor, lengths: list[int]) -> list[Sequence[Tensor]]:
+    def __call__(self, tokens: Tensor, lengths: list[int]) -> States:
         """The vectors of each concatenated text, before the first layer and after each one."""
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
         states = accumulate(self._layers, lambda state, layer: layer(state, runs), initial=tokens)
@@ -91,26 +94,46 @@ class Int8Layers:
 
 class Int8Bert:
     def __init__(self, model: Any) -> None:
-        self._embed, self._layers = model.embeddings, Int8Layers(model.encoder.layer)
+        layers, self._embed = model.encoder.layer, model.embeddings
+        middle = len(layers) // 2
+        self._lower, self._upper = Int8Layers(layers[:middle]), Int8Layers(layers[middle:])
         # A batch for each core is faster than all cores on each small product.
         self._pool = ThreadPoolExecutor(
             torch.get_num_threads(), initializer=torch.set_num_threads, initargs=(1,)
         )
 
-    def __call__(self, rows: Rows) -> Iterator[tuple[list[int], list[Sequence[Tensor]]]]:
+    def whole(self, rows: Rows) -> Batches:
         """Batches: each one's indices into `rows`, and their vectors by layer."""
+        return self._in_batches(self._whole_states, rows)
+
+    def lower(self, rows: Rows) -> Batches:
+        """As `whole`, for the lower half of the layers."""
+        return self._in_batches(self._lower_states, rows)
+
+    def upper(self, vectors: Sequence[Tensor]) -> Batches:
+        """As `whole`, for the upper half, from each text's token vectors after the lower half."""
+        return self._in_batches(self._upper_states, vectors)
+
+    def _in_batches(self, states: Callable[[list[T]], States], texts: Sequence[T]) -> Batches:
         cores = torch.get_num_threads()
-        batches = _evenly([len(row) for row in rows], cores)
+        batches = _evenly([len(text) for text in texts], cores)
         # The background worker has one thread. As a fork, it has none of the pool's threads.
         each = map if cores == 1 else self._pool.map
-        states = each(self._states, [[rows[i] for i in batch] for batch in batches])
-        return zip(batches, states, strict=True)
+        found = each(states, [[texts[index] for index in batch] for batch in batches])
+        return zip(batches, found, strict=True)
 
-    def _states(self, rows: Rows) -> list[Sequence[Tensor]]:
+    def _whole_states(self, rows: Rows) -> States:
+        lower = self._lower_states(rows)
+        return lower + self._upper_states(lower[-1])[1:]
+
+    def _lower_states(self, rows: Rows) -> States:
         lengths = [len(row) for row in rows]
         ids = torch.tensor([[token for row in rows for token in row]])
         places = torch.tensor([[place for length in lengths for place in range(length)]])
-        return self._layers(self._embed(ids, torch.zeros_like(ids), places)[0], lengths)
+        return self._lower(self._embed(ids, torch.zeros_like(ids), places)[0], lengths)
+
+    def _upper_states(self, vectors: Sequence[Tensor]) -> States:
+        return self._upper(torch.cat(list(vectors)).float(), [len(own) for own in vectors])
 
 
 def _evenly(lengths: Sequence[int], cores: int) -> list[list[int]]:

@@ -9,7 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress
-from operator import or_
+from math import inf
 
 import numpy as np
 import torch
@@ -22,6 +22,7 @@ from monitor.learn.int8 import Rows
 CHANNELS = 128
 PROJECTED = 64
 TOKENS_AT_ONCE = 32_768  # bounds the memory for intermediate vectors
+REMEMBERED = 30_000  # scores of recent pieces
 
 # Known words are stored as bits of a hash table, so that a model file holds no training text.
 VOCABULARY_BITS = 2**21
@@ -29,6 +30,7 @@ MIN_WORD_COUNT = 3
 # Text is taken for another language from this share of unknown words, or with this many in a row.
 UNKNOWN_SHARE = 0.25
 UNKNOWN_RUN = 3
+UNFAMILIAR_MARGIN = 1.0  # such text ranks above most ordinary text, and below a plain statement
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-z\u00aa-\u024f]")
@@ -58,11 +60,27 @@ class Prefilter(nn.Module):
         self.register_buffer("threshold", torch.tensor(-torch.inf))
         self.register_buffer("vocabulary", torch.zeros(VOCABULARY_BITS // 8, dtype=torch.uint8))
         self.eval()
+        # By a piece's hash. A message is scored on arrival, when it is read, and in joined texts.
+        self._recent: dict[int, tuple[float, bool]] = {}
 
     def keep(self, pieces: Sequence[str]) -> list[str]:
         """The pieces that need the encoder."""
-        high = (self.logits(pieces) >= self.threshold).tolist()
-        return list(compress(pieces, map(or_, high, self.unfamiliar(pieces))))
+        return list(compress(pieces, (margin >= 0 for margin in self.margins(pieces))))
+
+    def margins(self, pieces: Sequence[str]) -> list[float]:
+        """How far each piece's score is above the threshold."""
+        if len(self._recent) > REMEMBERED:
+            self._recent.clear()
+        new = [piece for piece in dict.fromkeys(pieces) if hash(piece) not in self._recent]
+        found = zip(self.scores(new).tolist(), self.unfamiliar(new), strict=True)
+        self._recent.update(zip(map(hash, new), found, strict=True))
+        threshold, known = float(self.threshold), (self._recent[hash(piece)] for piece in pieces)
+        return [max(score - threshold, UNFAMILIAR_MARGIN if odd else -inf) for score, odd in known]
+
+    def scores(self, pieces: Sequence[str]) -> Tensor:
+        """The log odds that a piece needs the encoder, for each token that encoding it costs."""
+        rows = self.tokenize(pieces)
+        return self._logits(rows) - torch.tensor([len(row) for row in rows]).log()
 
     def unfamiliar(self, pieces: Sequence[str]) -> list[bool]:
         """Whether each piece seems to be in a language or script that this model does not know."""
@@ -101,9 +119,11 @@ class Prefilter(nn.Module):
         start, end = tokenizer.cls_token_id, tokenizer.sep_token_id
         return [[start, *chain.from_iterable(map(ids, own)), end] for own in split]
 
-    @torch.no_grad()
     def logits(self, pieces: Sequence[str]) -> Tensor:
-        rows = self.tokenize(pieces)
+        return self._logits(self.tokenize(pieces))
+
+    @torch.no_grad()
+    def _logits(self, rows: Rows) -> Tensor:
         step = max(TOKENS_AT_ONCE * len(rows) // (sum(map(len, rows)) + 1), 1)
         parts = [self(rows[start : start + step]) for start in range(0, len(rows), step)]
         return torch.cat([torch.zeros(0), *parts])
@@ -130,7 +150,7 @@ class Prefilter(nn.Module):
         return logits
 
 
-def set_threshold(model: Prefilter, needed: Sequence[str], lost: float) -> None:
-    """Let through all but the share `lost` of these held-out pieces."""
-    familiar = [p for p, odd in zip(needed, model.unfamiliar(needed), strict=True) if not odd]
-    model.threshold = model.logits(familiar).quantile(lost)
+def set_threshold(model: Prefilter, needed: Sequence[Sequence[str]], lost: float) -> None:
+    """Let through all but the share `lost` of these held-out texts, each by any of its pieces."""
+    familiar = [pieces for pieces in needed if not any(model.unfamiliar(pieces))]
+    model.threshold = torch.stack([model.scores(own).max() for own in familiar]).quantile(lost)

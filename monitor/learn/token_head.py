@@ -13,6 +13,7 @@ from monitor.learn.encoder import Piece
 
 CHANNELS = 128
 LAYERS = 2
+BATCH = 256
 
 
 def _with_neighbours(vectors: Tensor, lengths: Tensor) -> Tensor:
@@ -38,6 +39,10 @@ class TokenHead(nn.Module):
             nn.GELU(),
             nn.Linear(CHANNELS, outputs),
         )
+
+    def in_batches(self, pieces: Sequence[Piece]) -> Tensor:
+        starts = range(0, len(pieces), BATCH)
+        return torch.cat([self(pieces[start : start + BATCH]) for start in starts])
 
     def forward(self, pieces: Sequence[Piece]) -> Tensor:
         lengths = torch.tensor([len(piece.inner) for piece in pieces])

@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 
 from monitor.config.editions import Edition
 from monitor.files.gold import Gold
@@ -16,15 +15,18 @@ from monitor.files.training import Training
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.readers import Histories
-from monitor.replay.metrics import of_alerts
+from monitor.replay.metrics import lower_is_better, of_alerts
 from monitor.replay.predictions import Prediction
 from monitor.replay.systems import System, with_model
 
 Folds = Sequence[set[str]]
+Retraining = Mapping[str, str | None]  # the backbone to start from, if not the default, by detector
 
 
 def folds_of(at_risk: Mapping[str, bool], count: int, seed: int) -> Folds:
     """Split the users into stratified folds. There are fewer than `count` if a label is rare."""
+    from sklearn.model_selection import StratifiedKFold  # it takes a second to import
+
     users = sorted(at_risk)
     labels = [at_risk[user] for user in users]
     fewest = min(labels.count(True), labels.count(False))
@@ -48,7 +50,7 @@ def choices(
     values = np.array(
         [of_alerts([c[u] for u in users], truth, edition, others)[metric] for c in systems.values()]
     )
-    quality = -values if metric.startswith(("erde", "latency_tp")) else values
+    quality = -values if lower_is_better(metric) else values
     return [list(systems)[index] for index in np.nan_to_num(quality, nan=-np.inf).argmax(0)]
 
 
@@ -60,7 +62,7 @@ def _write_exactly(path: Path, header: Sequence[str], rows: Iterable[Sequence[ob
 
 @contextmanager
 def retrained(
-    systems: Sequence[System], names: Sequence[str], users: Histories, gold: Gold, seed: int
+    systems: Sequence[System], names: Retraining, users: Histories, gold: Gold, seed: int
 ) -> Iterator[list[System]]:
     """Yield the systems with the named detectors retrained on only these users."""
     config, registry = systems[0].config, systems[0].registry
@@ -77,9 +79,9 @@ def retrained(
         else:
             _write_exactly(labels, ("user", "label"), ((n, gold.label(u)) for n, u in numbered))
         backbones = Backbones(config.backbone_folder)
-        for detector in names:
-            cls, out = registry.detectors[detector], Path(name, detector)
-            training = Training(data, labels, out, seed, None, backbones, lambda _: None)
+        for number, (detector, backbone) in enumerate(names.items()):
+            cls, out = registry.detectors[detector], Path(name, f"model-{number}")
+            training = Training(data, labels, out, seed, backbone, backbones, lambda _: None)
             cls(config.settings_for(cls)).train(replace(training, mildest=gold.classes[0]))
             systems = [
                 replace(system, config=with_model(system.config, registry, detector, out))

@@ -31,9 +31,8 @@ def joined_parts(texts: Sequence[str]) -> list[str]:
         end = " ".join(words[-words_left:])
         if len(words) > words_left or len(end) >= chars_left:
             tail = end[-(chars_left - 1) :].lstrip()
-            if tail != end or not words[0].endswith((".", "!", "?")):
-                tail = _usable_tail(tail, is_latest=not any(parts[1:]))
-            parts += [tail] if tail else []
+            before = words[0] if tail == end else ""
+            parts += filter(None, [_usable_tail(before, tail, is_latest=not any(parts[1:]))])
             break
         parts.append(end)
         words_left, chars_left = words_left - len(words), chars_left - len(end) - 1
@@ -45,13 +44,15 @@ def join(texts: Sequence[str]) -> str:
     return " ".join(filter(None, joined_parts(texts)))
 
 
-def _usable_tail(tail: str, is_latest: bool) -> str:
+def _usable_tail(before: str, tail: str, is_latest: bool) -> str:
     """What to keep of the end of a message that does not fit whole.
 
     Without its start, a sentence can change its meaning: "I hope that you do not want to die"
     becomes "want to die". Part of a sentence is therefore kept only if the new message may go on
     with it.
     """
+    if before.endswith((".", "!", "?")):
+        return tail
     if boundary := _SENTENCE_END.search(tail):
         return tail[boundary.end() :]
     return tail if is_latest and not _FINISHED.search(tail) else ""

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from math import inf
+from itertools import compress
 
 import torch
 from torch import Tensor
@@ -13,15 +13,18 @@ from monitor.learn.corpora import PublicData
 from monitor.learn.prefilter import Prefilter, set_threshold
 from monitor_crisis.material import is_flagged, piece_labels, written_lines
 from monitor_crisis.passages import passages
-from monitor_crisis.replies import ordinary_replies
+from monitor_crisis.replies import look_alike_replies, ordinary_replies
 
 # False alerts per message of held-out personal talk. Text labelled as a crisis does not count.
 BUDGETS = {"en": 3 / 10_000, "es": 10 / 10_000}
 # The weights of the meaning, spelling, adapted and token heads. The last two are the most accurate,
 # but their mistakes are the most confident, and those decide where the threshold must be.
 BLEND = (0.3, 0.3, 0.25, 0.15)
+# No held-out urgent text has a quick logit near this, so the adapted layers skip what is below it.
+GATE = -3.0
 REPLY_BUDGET = 3 / 10_000
-LOWEST_REPLY_CUT = 0.4  # below this logit, words of comfort for someone else begin to alert
+# The share that may alert of held-out denials, comfort and other harmless answers to talk of a crisis.
+LOOK_ALIKE_REPLY_BUDGET = 0.01
 LOST = 0.002  # the share of held-out urgent messages that the prefilter may stop
 
 
@@ -36,12 +39,14 @@ def calibrate(model: Classifier, data: PublicData, rng: random.Random) -> float:
 
     Replies get an operating point of their own. The result is what to add to their logits.
     """
-    cuts, replies, labels = {}, [], piece_labels()
+    cuts, replies, look_alikes, labels = {}, [], [], piece_labels()
     for language, budget in BUDGETS.items():
         talk = [text for text in data.everyday(language).tune if not is_flagged(text, labels)]
         cuts[language] = float(_logits(model, list(map(passages, talk))).quantile(1 - budget))
         replies += ordinary_replies(language, talk, 3000, rng)
-    reply_cut = max(float(_logits(model, replies).quantile(1 - REPLY_BUDGET)), LOWEST_REPLY_CUT)
+        look_alikes += look_alike_replies(language, rng)
+    reply_budgets = ((replies, REPLY_BUDGET), (look_alikes, LOOK_ALIKE_REPLY_BUDGET))
+    reply_cut = max(float(_logits(model, own).quantile(1 - share)) for own, share in reply_budgets)
     print(f"the lowest logits that keep the budgets: {cuts}, and {reply_cut} for replies")
     model.shift[:] = -max(cuts.values())
     return max(cuts.values()) - reply_cut
@@ -54,9 +59,6 @@ def calibrate_prefilter(prefilter: Prefilter, model: Classifier, data: PublicDat
         held += [text for text, _ in data.labelled(name).tune]
     groups = list(map(passages, held))
     found = sorted({passage for group in groups for passage in group})
-    margins = prefilter.logits(found).masked_fill(torch.tensor(prefilter.unfamiliar(found)), inf)
-    scores = zip(found, _logits(model, [[p] for p in found]), margins.tolist(), strict=True)
-    urgent = {passage: margin for passage, logit, margin in scores if logit >= 0}
-    # A message is found if any one of its urgent passages passes.
-    chosen = ([passage for passage in group if passage in urgent] for group in groups)
-    set_threshold(prefilter, [max(own, key=urgent.__getitem__) for own in chosen if own], LOST)
+    urgent = set(compress(found, (_logits(model, [[p] for p in found]) >= 0).tolist()))
+    needed = ([passage for passage in group if passage in urgent] for group in groups)
+    set_threshold(prefilter, list(filter(None, needed)), LOST)

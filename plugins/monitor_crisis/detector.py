@@ -1,4 +1,6 @@
 from collections.abc import Sequence
+from itertools import islice
+from math import inf, tanh
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 SHIPPED = Path(__file__).parent / "model"
 MODEL_FILE = "crisis.safetensors"
+URGENCY_SCALE = 8  # keeps the urgency of plain statements apart, instead of all near 1
 
 
 class CrisisSettings(Settings):
@@ -52,13 +55,9 @@ class Crisis(Detector):
         if (prefilter := self._classifier.prefilter) is None:
             return None
         groups = [passages(text) for text in texts]
-        distinct = list({passage: None for group in groups for passage in group})
-        margins = prefilter.logits(distinct) - prefilter.threshold
-        # Text in another language ranks above most ordinary text, and below a plain statement.
-        unfamiliar = [n for n, is_so in enumerate(prefilter.unfamiliar(distinct)) if is_so]
-        margins[unfamiliar] = margins[unfamiliar].clamp(min=1.0)
-        scores = dict(zip(distinct, (margins / 4).sigmoid().tolist(), strict=True))
-        return [max((scores[passage] for passage in group), default=0.0) for group in groups]
+        margins = iter(prefilter.margins([passage for group in groups for passage in group]))
+        highest = (max(islice(margins, len(group)), default=-inf) for group in groups)
+        return [(1 + tanh(margin / URGENCY_SCALE)) / 2 for margin in highest]
 
     def read_replies(self, replies: Sequence[Reply]) -> Sequence[Reading | None]:
         if self._reply_shift is None:

@@ -22,12 +22,12 @@ from monitor.learn.fitting import (
     fit_token_head,
     report,
 )
-from monitor_crisis.calibration import BLEND, calibrate, calibrate_prefilter
+from monitor_crisis.calibration import BLEND, GATE, calibrate, calibrate_prefilter
 from monitor_crisis.detector import MODEL_FILE, SHIPPED
 from monitor_crisis.material import ROUNDS, Material, Passage, gather
 from monitor_crisis.screening import trained_prefilter, worth_learning
 
-GATE = -6.0
+MINING_GATE = -6.0
 ORDINARY_WEIGHT = 2.0  # nearly all messages are ordinary, so a mistake on one weighs more
 MINING_BLEND = (0.1, 0.25, 0.4, 0.25)  # favours the adapted layers, whose mistakes are wanted
 CANDIDATES = 16_000  # of the ordinary passages, those that the full model reads after each round
@@ -59,7 +59,7 @@ def fit(encoder: Encoder, material: Material, chosen: list[str], rng: random.Ran
     report("fitting the cheap heads")
     fit_quick(model, everything, 3, rng)
     fit_token_head(model.token_head, everything, 2, rng, bfloat16)
-    model.gate[:], model.blend[:] = GATE, torch.tensor(MINING_BLEND)
+    model.gate[:], model.blend[:] = MINING_GATE, torch.tensor(MINING_BLEND)
     # The adapted layers meet only what the cheaper heads doubt, so that is where to look.
     quick = model.quick_logits([example.pieces[0] for example in ordinary])
     candidates = _highest_first(ordinary, quick)[:CANDIDATES]
@@ -94,7 +94,7 @@ def set_thresholds(folder: Path, backbones: Backbones, data: PublicData) -> None
     """They are set on the saved weights, which are rounded."""
     model = load_model(folder / MODEL_FILE).classifier(backbones, 1)
     prefilter = load_model(folder / PREFILTER_FILE).prefilter(backbones)
-    model.shift[:], model.blend[:] = 0, torch.tensor(BLEND)
+    model.shift[:], model.gate[:], model.blend[:] = 0, GATE, torch.tensor(BLEND)
     calibrate_prefilter(prefilter, model, data)
     model.prefilter = prefilter
     reply_shift = calibrate(model, data, random.Random(0))

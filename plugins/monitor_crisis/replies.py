@@ -8,6 +8,7 @@ from monitor_crisis.augmentation import unpunctuated
 from monitor_crisis.passages import reply_passages
 
 ANSWER_WORDS = 12
+LOOK_ALIKES = 300  # held-out combinations of each kind, for the threshold
 # The kind of question, the kind of answer, the target, and how many to draw in each round.
 _COMBINATIONS = (
     ("risk_questions", "yes", 1, 330),
@@ -72,3 +73,16 @@ def ordinary_replies(
     short = [text for text in chat if len(text.split()) <= ANSWER_WORDS]
     answers = (rng.choice(stock if rng.random() < 0.3 else short) for _ in range(count))
     return [reply_passages(rng.choice(chat), answer) for answer in answers]
+
+
+def look_alike_replies(language: str, rng: random.Random) -> list[list[str]]:
+    """The passages of held-out harmless answers to a crisis, or to a question about one."""
+
+    def lines(pattern: str) -> list[str]:
+        return written("monitor_crisis", f"{pattern}.txt", [language]).tune
+
+    kinds = (("reply/risk_questions", "reply/no"), ("positive/direct", "reply/support"))
+    pairs = [line.split(" | ", 1) for line in lines("reply/harmless_pairs")]
+    for questions, answers in (map(lines, own) for own in kinds):
+        pairs += [[rng.choice(questions), rng.choice(answers)] for _ in range(LOOK_ALIKES)]
+    return [reply_passages(*pair) for pair in pairs]

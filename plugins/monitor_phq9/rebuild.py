@@ -125,7 +125,7 @@ def finish(folder: Path, backbones: Backbones, data: PublicData, material: Mater
     signs = held_out_signs(data, material)
     sign = fit_sign(model, signs, data)
     scores = sign.scores(read_logits(model, [signs], report)[0])
-    set_threshold(prefilter, [t for t, p in zip(signs, scores, strict=True) if p >= 0.5], LOST)
+    set_threshold(prefilter, [[t] for t, p in zip(signs, scores, strict=True) if p >= 0.5], LOST)
     save_model(folder / PREFILTER_FILE, prefilter.state_dict(), model.encoder)
     model.prefilter = prefilter
     texts, labels = zip(*histories(data, random.Random(0)), strict=True)

@@ -24,7 +24,7 @@ def model(tmp_path_factory):
     model = Prefilter(encoder)
     model.learn_vocabulary(texts)
     fit_prefilter(model, texts[500:], [float("zzz" in text) for text in texts[500:]], rng)
-    set_threshold(model, [text for text in texts[:500] if "zzz" in text], lost=0)
+    set_threshold(model, [[text] for text in texts[:500] if "zzz" in text], lost=0)
     model.threshold -= 1
     return model
 

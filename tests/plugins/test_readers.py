@@ -132,6 +132,7 @@ def test_a_telegram_export_keeps_members_own_words_even_where_its_json_is_broken
         "8": [Row("8", at(1).replace(hour=19), "C:\\xab")],
     }
     assert list(corpus.skipped.values()) == [1] * 4
+    assert loaded(saved(tmp_path / "list.json", GROUP["messages"])) == corpus
 
 
 def test_of_a_whole_account_only_the_groups_are_read(tmp_path):
@@ -191,7 +192,23 @@ def test_a_reddit_dump_with_a_long_window_is_read_and_its_skips_reported(tmp_pat
         ),
         ("m.csv", "user,body,content\na,x,y", "body or content may be the text"),
         ("m.xml", "<INDIVIDUAL>\n<ID>a</ID>\n<WRITING></INDIVIDUAL>", "line 3: not valid XML"),
-        ("result.json", '{"messages": [1]}', "not laid out"),
+        ("result.json", '{"type": "private_group", "messages": [1]}', "not laid out"),
+        ("m.jsonl", '{"user": "a", "text": " "}', "no message has any text"),
+        (
+            "m.json",
+            '{"guild": {}, "channel": {}, "messages": []}',
+            "a Discord export, which is not",
+        ),
+        (
+            "m.json",
+            '{"participants": [], "messages": [{"sender_name": "a", "content": "x"}]}',
+            "a Messenger or Instagram export, which is not supported",
+        ),
+        ("m.json", '{\n"messages": [{"who": "a"}]}', "a format that is not supported"),
+        ("m.json", '{"messages": [{"who": "a"}]}', "a format that is not supported"),
+        ("chat.txt", "14/3/26, 9:30 - Ana: hola", "a WhatsApp export"),
+        ("chat.txt", "[3/14/26, 9:30:00 AM] Ana: hi", "a WhatsApp export"),
+        ("slack.zip", "PK", "unpack it first"),
         ("messages.html", "<html>", "export it as JSON"),
     ],
 )
