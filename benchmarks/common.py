@@ -40,6 +40,13 @@ class TestData:
         folder = folder / "test" if (folder / "test").is_dir() else folder
         return read_histories(folder / "messages.csv"), read_gold(folder / "gold.csv")
 
+    def texts(self, name: str, keep: Callable[[str], bool] = lambda _: True) -> list[str]:
+        return [text for text, label in self.posts(name) if keep(label)]
+
+    def authors(self, name: str, at_risk: bool) -> list[list[str]]:
+        users, gold = self.stream(name)
+        return [[row.text for row in rows] for user, rows in users.items() if gold[user] == at_risk]
+
     def names(self, kind: str, pattern: str = "*") -> list[str]:
         return sorted(path.name for path in (self.folder / kind).glob(pattern))
 

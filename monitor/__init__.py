@@ -47,7 +47,7 @@ from monitor.plugin_api.voice import MAX_VOICE_SECONDS, Recording, Skipped, Tran
 from monitor.plugin_api.wording import Phrases
 from monitor.text import normalise
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 
 __all__ = [
     "COUNTRIES",

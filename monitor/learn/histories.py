@@ -22,7 +22,7 @@ Keep = Callable[[str], bool]
 # Each set of English posts, and its labels for depression.
 _DEPRESSIVE = {"depression_reddit": {"1"}, "depsign": {"moderate", "severe"}, "datd": {"1"}}
 _COMPLAINT_TOPICS = {"Work", "Financial Problem", "Health, Fatigue, or Physical Pain"}
-# No Spanish set labels complaints, so they are the tweets on those topics that have an unhappy face.
+# No Spanish set labels complaints, so they are the tweets on those topics with an unhappy face.
 _SPANISH_TOPIC = re.compile(
     r"\b(?:trabaj|jef[ea]|tarea|examen|escuela|clases|dinero|quincena|pagar|duele|dolor|gripa"
     r"|enferm|cansad|sueño|dormir|estres)"

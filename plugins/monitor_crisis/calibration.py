@@ -23,7 +23,7 @@ BLEND = (0.3, 0.3, 0.25, 0.15)
 # No held-out urgent text has a quick logit near this, so the adapted layers skip what is below it.
 GATE = -3.0
 REPLY_BUDGET = 3 / 10_000
-# The share that may alert of held-out denials, comfort and other harmless answers to talk of a crisis.
+# The share that may alert of held-out denials, comfort and other harmless answers to a crisis.
 LOOK_ALIKE_REPLY_BUDGET = 0.01
 LOST = 0.002  # the share of held-out urgent messages that the prefilter may stop
 

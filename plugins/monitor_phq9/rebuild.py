@@ -35,13 +35,15 @@ from monitor_phq9.material import NO_SIGN, ROUNDS, Material, Passage, gather
 from monitor_phq9.sign import SignLayer
 from monitor_phq9.training import read_logits, save_history_model
 
-# Of the ordinary pieces: how many with the prefilter's highest scores are encoded, and how many others.
+# Of the ordinary pieces: how many with the prefilter's highest scores, and how many others.
 HARDEST, OTHERS = 12_000, 10_000
 # In each round: the highest-scoring complaints and ordinary pieces, and any of either.
 MINED_STRESS, MINED, RANDOM = 1200, 1500, 1200
 REVISED = 0.3  # the share of the examples already learned that a round repeats
 LOOK_ALIKE = 0.1  # the prefilter's target for a written or labelled piece that shows nothing
 LOST = 0.015  # the share of held-out pieces with a sign that the prefilter may stop
+# Of a sign, in the scaled score. Chosen with the default policy on composed training members.
+PRIOR_ODDS = 1 / 2
 COMPOSED = 150  # histories for the perceptron, of each kind and language
 
 
@@ -98,7 +100,7 @@ def fit_sign(model: Classifier, signs: Sequence[str], data: PublicData) -> SignL
         own = pools(TrainingPart(data, "tune"), language)
         others += [*own.complaints, *own.talk[-1000:]]
     fitted = SignLayer.fit(*(rows[:, :1] for rows in read_logits(model, [signs, others], report)))
-    return SignLayer(np.pad(fitted.weight, (0, OUTPUTS - 1)), fitted.bias)
+    return SignLayer(np.pad(fitted.weight, (0, OUTPUTS - 1)), fitted.bias + np.log(PRIOR_ODDS))
 
 
 def histories(data: PublicData, rng: random.Random) -> list[tuple[list[str], bool]]:

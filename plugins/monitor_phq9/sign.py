@@ -1,4 +1,4 @@
-"""A message's score: how likely it is a sign of depression, at even prior odds."""
+"""A message's score: how likely it is a sign of depression."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -15,6 +15,8 @@ HALF_RISK = 2.3  # the evidence at which risk is 0.5
 MAX_SCORE = 0.96  # scores are capped here, so that no single message is enough for a concern
 # The assumed share of an at-risk member's messages that show a sign.
 SIGN_SHARE = 1 / 15
+# Signs may be rarer than that, so an ordinary message counts for only this much of its evidence.
+ORDINARY_WEIGHT = 1 / 3
 DAY = timedelta(hours=24)
 WAKING_DAY = timedelta(hours=18)
 # Signs on the same day are closer to one event than to several, so the second counts 1/2, the third
@@ -87,6 +89,8 @@ class Evidence(Policy):
             if evidence > 0:
                 signs.append(entry)
                 evidence *= max(1 / _signs_on_same_day(signs), MIN_WEIGHT)
+            else:
+                evidence *= ORDINARY_WEIGHT
             total = max(0.0, (total * self._decay(run[-1], entry) if run else 0) + evidence)
             if total:
                 run.append(entry)

@@ -100,6 +100,24 @@ def test_a_review_waits_for_cheap_evidence_and_is_not_repeated_once_that_is_enou
     assert [line.count("|") + 1 for line in (tmp_path / "log").read_text().splitlines()] == [3, 4]
 
 
+def test_with_a_review_the_policy_gets_each_readers_assessment():
+    plugins = {"evidence": {"review_weights": {"number": 1}}}
+    for detectors, signs_needed in ((["number"], 3), (["number", "reviewer"], 2)):
+        with engine_of(*detectors, policy="evidence", plugins=plugins) as engine:
+            (outcome,) = run(engine, "0.99 a", "0.99 b", "0.99 c", days=1).outcomes
+        assert (outcome.level, outcome.at_message) == (Level.CONCERN, signs_needed)
+
+
+def test_a_concern_that_was_held_back_is_reviewed_again_at_the_next_sign(tmp_path):
+    weights = {"review_weights": {"doubter": 1.2}}
+    plugins = {"doubter": {"log": tmp_path / "doubts"}, "evidence": weights}
+    with engine_of("number", "doubter", policy="evidence", plugins=plugins) as engine:
+        outcome = run(engine, *(f"0.99 {n}" for n in range(8)), days=1).outcomes[0]
+    assert (outcome.level, outcome.at_message) == (Level.CONCERN, 4)
+    sizes = [line.count("|") + 1 for line in (tmp_path / "doubts").read_text().splitlines()]
+    assert sizes == [2, 3, 4]
+
+
 def test_a_plugin_that_cannot_register_does_not_affect_the_others():
     class Broken:
         @hookimpl

@@ -43,14 +43,37 @@ def test_a_decision_names_the_messages_and_indicators_behind_it():
     assert decision.indicators == ("mood",)
 
 
-def test_reviews_can_hasten_a_concern_but_never_suppress_one_or_act_on_one_bad_day():
-    def both(score):
-        return {"longformer": Assessment(score), "pgnlc": Assessment(score)}
+WEIGHED = Evidence(EvidenceSettings(review_weights={"reviewer": 0.5, "reader": 0.5}))
 
-    assert first_concern(entries([SIGN] * 5), reviews=both(0.95)) == 2
-    assert first_concern(entries([SIGN] * 5), reviews=both(0)) == 3
-    assert first_concern(entries([SIGN] * 5), reviews={"unmeasured": Assessment(1)}) == 3
-    assert first_concern(entries([SIGN] * 4, hours=2), reviews=both(1)) is None
+
+def weighed(signs, review, assessment, hours=24):
+    assessments = {"reader": (Assessment(assessment),), "unnamed": (Assessment(1),)}
+    reviews = {"reviewer": Assessment(review), "unweighed": Assessment(1)}
+    return WEIGHED.decide(Window(tuple(entries([SIGN] * signs, hours)), assessments, reviews))
+
+
+def test_reviews_bring_a_concern_forward_or_hold_back_a_weak_one_but_not_a_strong_one():
+    def signs_needed(score):
+        return next(signs for signs in range(1, 9) if weighed(signs, score, score).level)
+
+    assert [signs_needed(score) for score in (1, 0.5, 0)] == [2, 3, 4]
+
+
+def test_reviews_never_count_for_one_bad_day():
+    assert weighed(4, 1, 1, hours=2).score == weighed(4, 0.5, 0.5, hours=2).score < 0.5
+
+
+def test_a_decision_says_how_much_each_detector_changed_the_risk():
+    both, neutral_review = weighed(3, 0.9, 0.2), weighed(3, 0.5, 0.2)
+    assert both.effects.keys() == {"reviewer", "reader", "unweighed"}
+    assert both.effects["reviewer"] == pytest.approx(both.score - neutral_review.score, abs=1e-5)
+    assert both.effects["reader"] < both.effects["unweighed"] == 0 < both.effects["reviewer"]
+
+
+def test_an_assessment_counts_only_beside_a_review():
+    window = Window(tuple(entries([SIGN] * 3)))
+    assessed = replace(window, assessments={"reader": (Assessment(0),)})
+    assert WEIGHED.decide(assessed) == WEIGHED.decide(window)
 
 
 def test_one_bad_day_opens_no_case_unless_it_has_many_signs():

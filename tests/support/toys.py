@@ -197,6 +197,16 @@ class Reviewer(Detector):
         return Assessment(min(len(texts) / 3, 1))
 
 
+class Doubter(Reviewer):
+    """Sees no signs in anything."""
+
+    name = "doubter"
+
+    def review(self, texts):
+        super().review(texts)
+        return Assessment(0)
+
+
 class Parrot(Detector):
     """Learns by heart which label each first word goes with."""
 
