@@ -335,7 +335,7 @@ class Lines(Reader):
 def register_detectors(register):
     for detector in (Number, Deferring, Unruly, Unloadable, Reviewer, Parrot, Sorter, Follower):
         register(detector)
-    for detector in (Listener, Ranker, Unranked):
+    for detector in (Listener, Ranker, Unranked, Doubter):
         register(detector)
 
 
