@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 
 
 SLOW = (
+    "test_tutorial",
     "test_process",
     "test_models",
     "test_same_decisions",
