@@ -83,16 +83,14 @@ def read_round(items: Any, source: Path) -> Histories:
     """Parse a round of single messages."""
     users: Histories = {}
     for place, one in enumerate(_validated(_Message, items, source), 1):
-        time = read_time(Record(source, place, {"time": one.date or ""}, "message"))
-        # NaN stands for an empty message. It is the only value for which `p == p` is false.
-        parts = (
-            str(p).strip()
-            for p in (one.title, one.content, one.message)
-            if p is not None and p == p
+        # NaN stands for an empty message. It is the only value for which `p != p` is true.
+        title, content, text = (
+            "" if p is None or p != p else str(p) for p in (one.title, one.content, one.message)
         )
-        users.setdefault(one.nick, []).append(
-            checked_row(Row(one.nick, time, "\n".join(parts).strip()))
-        )
+        cells = {"time": one.date or "", "title": title, "text": content or text}
+        record = Record(source, place, cells, "message")
+        row = Row(one.nick, read_time(record), record.text)
+        users.setdefault(one.nick, []).append(checked_row(row))
     return users
 
 

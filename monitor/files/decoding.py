@@ -15,11 +15,11 @@ def open_text(path: Path) -> TextIO:
 
 def read_text(path: Path) -> str:
     """Read a whole file as `open_text` does, or raise `InputError` if it is too large."""
-    with open_text(within_limit(path)) as file:
+    with open_text(_within_limit(path)) as file:
         return file.read()
 
 
-def within_limit(path: Path) -> Path:
+def _within_limit(path: Path) -> Path:
     """Return the path, or raise `InputError` if the file is too large to be read in one piece."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
@@ -36,7 +36,7 @@ def _encoding(path: Path) -> str:
     except UnicodeDecodeError:
         from charset_normalizer import from_path
 
-    if match := from_path(within_limit(path), cp_isolation=["utf_16", "cp1252"]).best():
+    if match := from_path(_within_limit(path), cp_isolation=["utf_16", "cp1252"]).best():
         return match.encoding
     raise InputError(
         f"{path}: neither an .xlsx workbook nor text in UTF-8, UTF-16 or Windows-1252; "

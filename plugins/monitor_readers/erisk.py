@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from monitor import InputError, Reader, Row
-from monitor.files.decoding import within_limit
+from monitor.files.decoding import read_text
 from monitor.files.plain import message_rows
 from monitor.files.table import Record
 from monitor_readers.parsing import files_in, head
@@ -15,9 +15,9 @@ from monitor_readers.parsing import files_in, head
 # The files contain character references that XML forbids. They are escaped before parsing and
 # decoded afterwards, which also means that no entity can be expanded.
 _CDATA_OR_ENTITY = re.compile(
-    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos);)", re.DOTALL
+    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos);)", re.DOTALL
 )
-_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _LOST_AMPERSAND = re.compile(r" ?(?<!&)(#\d{2,6};)")
 
 
@@ -54,7 +54,7 @@ class Erisk(Reader):
 
     def _records(self, file: Path) -> list[Record]:
         content = _CDATA_OR_ENTITY.sub(
-            lambda found: found[1] or b"&amp;", _CONTROL.sub(b" ", within_limit(file).read_bytes())
+            lambda found: found[1] or "&amp;", _CONTROL.sub(" ", read_text(file))
         )
         try:
             root = ElementTree.fromstring(content.lstrip())
@@ -68,7 +68,8 @@ class Erisk(Reader):
             {
                 "user": user,
                 "time": _text(w, "DATE"),
-                "text": f"{_text(w, 'TITLE')}\n{_text(w, 'TEXT')}",
+                "title": _text(w, "TITLE"),
+                "text": _text(w, "TEXT"),
             }
             for w in writings
         )

@@ -42,7 +42,16 @@ _USER_PREFIX = re.compile(r"^/?u/")
 _LINK = re.compile(r"(?:https?://(?:\w+\.)?reddit\.com)?/r/")
 # The fields that `own_words` reads, besides the text, and those that link replies.
 _SIMPLE_FIELDS = (
-    *("id", "name", "parent_id", "edited", "removed_by_category", "banned_by", "removed_by"),
+    *(
+        "id",
+        "name",
+        "parent_id",
+        "link_id",
+        "edited",
+        "removed_by_category",
+        "banned_by",
+        "removed_by",
+    ),
     *("removed", "spam", "_meta.was_deleted_later"),
 )
 NESTED_FIELDS = ("poll_data", "gallery_data", "crosspost_parent_list", "_meta")
@@ -84,7 +93,7 @@ def _thing(fields: Mapping[str, Any]) -> dict[str, Any]:
         raise KeyError("body")
     title, body, selftext = (str(thing.pop(name, "")) for name in ("title", "body", "selftext"))
     # In a comment's row, the title is that of someone else's post.
-    if title and not _FULL_NAME.fullmatch(str(thing.get("parent_id"))):
+    if title and not any(_FULL_NAME.fullmatch(str(thing.get(n))) for n in ("parent_id", "link_id")):
         return thing | {"title": title, "selftext": selftext or body}
     return thing | {"body": body or selftext}
 

@@ -98,6 +98,13 @@ def test_every_layout_is_recognised_and_reads_alike(tmp_path, layout):
     assert loaded(layout(tmp_path)).users == CLEAN
 
 
+@pytest.mark.parametrize("layout", [by_subject, newest_first])
+def test_json_and_xml_may_be_utf_16(tmp_path, layout):
+    for file in layout(tmp_path).rglob("subject*"):
+        file.write_text(file.read_text("utf-8"), "utf-16")
+    assert loaded(tmp_path).users == CLEAN
+
+
 def test_a_message_in_two_files_counts_once(tmp_path):
     for layouts in ((newest_first, in_chunks), (by_subject, lambda f: by_round(f / "data"))):
         for layout in layouts:
