@@ -43,7 +43,7 @@ class Method:
 
     @property
     def backbones(self) -> dict[str, str | None]:
-        """The encoder to train each of those detectors from, or None for the default."""
+        """The encoder to train each of those detectors from, or None for that of its model."""
         pairs = (text.partition("=") for text in self.retrain)
         return {name: backbone or None for name, _, backbone in pairs}
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from monitor.files.cells import (
     as_text,
@@ -50,12 +51,12 @@ def decision_rows(
     return rows
 
 
-def score_tables(outcomes: Sequence[Outcome]) -> tuple[list[str], Iterator[list[list[object]]]]:
+def score_tables(outcomes: Sequence[Outcome]) -> tuple[list[str], Iterator[list[list[Any]]]]:
     """Return the header of scores.csv, and each user's rows. A missing score is None."""
     readers = sorted({name for outcome in outcomes for name in outcome.readings})
     assessors = sorted({name for outcome in outcomes for name in outcome.assessments})
 
-    def rows(outcome: Outcome) -> list[list[object]]:
+    def rows(outcome: Outcome) -> list[list[Any]]:
         columns = [outcome.readings.get(name, ()) for name in readers]
         columns += [outcome.assessments.get(name, ()) for name in assessors]
         first_alert = min(outcome.raised, default=math.inf)

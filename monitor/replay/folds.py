@@ -1,18 +1,20 @@
 """Cross-validation by user, so that nothing is tested on a user that it was fitted or tuned on."""
 
 import csv
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
 
 from monitor.config.editions import Edition
 from monitor.files.gold import Gold
 from monitor.files.training import Training
-from monitor.learn.backbones import Backbones
+from monitor.learn.backbones import DEFAULT_NAME, Backbones
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.readers import Histories
 from monitor.replay.metrics import lower_is_better, of_alerts
@@ -20,7 +22,7 @@ from monitor.replay.predictions import Prediction
 from monitor.replay.systems import System, with_model
 
 Folds = Sequence[set[str]]
-Retraining = Mapping[str, str | None]  # the backbone to start from, if not the default, by detector
+Retraining = Mapping[str, str | None]  # the backbone to start from, if one is named, by detector
 
 
 def folds_of(at_risk: Mapping[str, bool], count: int, seed: int) -> Folds:
@@ -60,6 +62,22 @@ def _write_exactly(path: Path, header: Sequence[str], rows: Iterable[Sequence[ob
         csv.writer(file).writerows([header, *rows])
 
 
+def backbone_of(detector: str, model: Path | str | None) -> str | None:
+    """Return the backbone that `monitor train` made a model from, or None for the default."""
+    if model is None:
+        return None
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        record = json.loads(Path(model, "training.json").read_text("utf-8"))
+        return None if record["backbone"] == DEFAULT_NAME else str(record["backbone"])
+    if isinstance(model, str):  # a checkpoint from elsewhere, which says nothing of its origin
+        raise InputError(f"name the encoder to train from, as --retrain {detector}=BACKBONE")
+    for path in sorted(model.glob("*.safetensors")):
+        with suppress(SafetensorError), safe_open(path, framework="numpy") as file:
+            if backbone := (file.metadata() or {}).get("backbone"):
+                return str(backbone)
+    return None
+
+
 @contextmanager
 def retrained(
     systems: Sequence[System], names: Retraining, users: Histories, gold: Gold, seed: int
@@ -79,10 +97,12 @@ def retrained(
         else:
             _write_exactly(labels, ("user", "label"), ((n, gold.label(u)) for n, u in numbered))
         backbones = Backbones(config.backbone_folder)
-        for number, (detector, backbone) in enumerate(names.items()):
+        for number, (detector, named) in enumerate(names.items()):
             cls, out = registry.detectors[detector], Path(name, f"model-{number}")
+            settings = config.settings_for(cls)
+            backbone = named or backbone_of(detector, dict(settings).get("model"))
             training = Training(data, labels, out, seed, backbone, backbones, lambda _: None)
-            cls(config.settings_for(cls)).train(replace(training, mildest=gold.classes[0]))
+            cls(settings).train(replace(training, mildest=gold.classes[0]))
             systems = [
                 replace(system, config=with_model(system.config, registry, detector, out))
                 for system in systems

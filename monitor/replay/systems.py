@@ -173,7 +173,10 @@ def _system(
             raise InputError("every weight is 0")
         own_registry.policies[policy.name] = with_weights(policy, weights)
 
-    engine = table(ENGINE) | {"detectors": list(names.values()), "policy": policy.name}
+    engine: dict[str, Any] = table(ENGINE) | {
+        "detectors": list(names.values()),
+        "policy": policy.name,
+    }
     if isinstance(engine.get("backbone_folder"), str):
         engine["backbone_folder"] = path(Path(engine["backbone_folder"]))
     shown = (

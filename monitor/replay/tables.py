@@ -94,7 +94,8 @@ def _task_tables(tasks: Mapping[str, Metrics]) -> Iterable[Table]:
             by_ending.setdefault(after, {}).setdefault(row, {})[name] = value
 
     def table(name: str, title: str, caption: str, groups: list[dict[str, Metrics]]) -> Table:
-        names, rows = list(next(iter(groups[0].values()))), {}
+        names = list(next(iter(groups[0].values())))
+        rows: dict[str, list[Cell]] = {}
         for group in groups:
             cells = {row: [Cell(_number(own[n])) for n in names] for row, own in group.items()}
             rows |= _with_best(cells, names)

@@ -3,12 +3,13 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import save_file
 
-from monitor import read_histories
+from monitor import InputError, read_histories
 from monitor.config import Config
 from monitor.config.editions import built_in
 from monitor.plugin_api.registry import Registry
-from monitor.replay.folds import choices, folds_of
+from monitor.replay.folds import backbone_of, choices, folds_of
 from monitor.replay.intervals import lines_of
 from monitor.replay.predictions import Prediction
 from monitor.replay.run import replay
@@ -124,7 +125,7 @@ def test_folds_are_stratified_and_do_not_depend_on_the_files_order(cases, contro
         assert min(sizes) >= max(max(sizes) - 1, 1)
 
 
-def test_each_copy_of_a_detector_is_retrained_from_the_named_backbone(tmp_path, cli, monkeypatch):
+def test_each_copy_of_a_detector_is_retrained_from_its_own_backbone(tmp_path, cli, monkeypatch):
     def train(self, training):
         backbones.append((training.out.name, training.backbone))
         real_train(self, training)
@@ -132,12 +133,21 @@ def test_each_copy_of_a_detector_is_retrained_from_the_named_backbone(tmp_path, 
     backbones, real_train = [], toys.Parrot.train
     monkeypatch.setattr(toys.Parrot, "train", train)
     messages, gold = write_corpus(tmp_path, 4)
+    save_file({}, tmp_path / "parrot.safetensors", {"backbone": "roberta"})
     (file := tmp_path / "systems.toml").write_text(
+        'detectors.parrot.model = "."\n'
         'detectors.other.plugin = "parrot"\nsystems.both.detectors = ["parrot", "other"]'
     )
     options = ("--systems", file, "--retrain", "parrot", "--retrain", "other=beto")
     assert cli("compare", messages, "--gold", gold, "--out", tmp_path, *options).ok
-    assert backbones == [("model-0", None), ("model-1", "beto")] * 2
+    assert backbones == [("model-0", "roberta"), ("model-1", "beto")] * 2
+
+
+def test_a_checkpoint_is_retrained_from_its_own_backbone_and_never_from_a_guess(tmp_path):
+    with pytest.raises(InputError, match="--retrain huggingface=BACKBONE"):
+        backbone_of("huggingface", str(tmp_path))
+    (tmp_path / "training.json").write_text('{"backbone": "beto"}')
+    assert backbone_of("huggingface", str(tmp_path)) == "beto"
 
 
 def test_a_paired_difference_is_tighter_than_either_interval():
