@@ -10,7 +10,7 @@ from transformers import AutoModelForSequenceClassification
 from monitor import InputError
 from monitor.learn.encoder import by_length, pretrained
 from monitor_huggingface.settings import CONFIG_KEY, Input
-from monitor_huggingface.tokens import tokens_of_end, tokens_of_parts
+from monitor_huggingface.tokens import most_tokens, tokens_of_end, tokens_of_parts
 
 Row = list[float]
 
@@ -20,6 +20,7 @@ class Checkpoint:
         self._tokenizer, self._model = pretrained(
             AutoModelForSequenceClassification, name, revision
         )
+        self._tokenizer.model_max_length = most_tokens(self._tokenizer, self._model)
         config = self._model.config
         # transformers would give any other model a head of random weights, and only warn.
         if not any(

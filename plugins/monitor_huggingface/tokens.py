@@ -8,6 +8,16 @@ MAX_CHARS_PER_TOKEN = 20
 OVERLAP_DIVISOR = 8
 
 
+def most_tokens(tokenizer: Any, model: Any) -> int:
+    """Return the longest input. Models such as MPNet count positions from their padding index."""
+    limits = [
+        table.num_embeddings - table.padding_idx - 1
+        for name, table in model.named_modules()
+        if name.endswith("position_embeddings") and getattr(table, "padding_idx", None) is not None
+    ]
+    return int(min([tokenizer.model_max_length, *limits]))
+
+
 def tokens_of_parts(tokenizer: Any, texts: Sequence[str]) -> tuple[Any, list[int]]:
     """Split each text into overlapping parts that fit. Return them, and each one's text's index."""
     most = tokenizer.model_max_length

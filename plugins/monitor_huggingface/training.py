@@ -29,7 +29,7 @@ from monitor.learn.backbones import DEFAULT_NAME, DEFAULT_REVISION
 from monitor.learn.encoder import pretrained
 from monitor_huggingface.examples import Labelled, inputs_of, read_split
 from monitor_huggingface.settings import CONFIG_KEY, Input, Recipe
-from monitor_huggingface.tokens import tokens_of_end, tokens_of_parts
+from monitor_huggingface.tokens import most_tokens, tokens_of_end, tokens_of_parts
 
 WARMUP_SHARE = 0.1
 WEIGHT_DECAY = 0.01
@@ -48,7 +48,7 @@ def train(training: Training, recipe: Recipe, kind: Input | None) -> None:
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
     tokenizer, model = _load(name, revision, split.classes)
-    tokenizer.model_max_length = min(tokenizer.model_max_length, recipe.max_tokens)
+    tokenizer.model_max_length = min(most_tokens(tokenizer, model), recipe.max_tokens)
     train_set, dev_set = (
         _examples(tokenizer, part, kind, recipe.prefixes) for part in (split.train, split.dev)
     )

@@ -164,6 +164,7 @@ def python_tokenizer(folder):
     [
         ("distilbert", AutoModel, {"hidden_dim": 8}),
         ("roberta", AutoModel, {}),
+        ("mpnet", AutoModel, {"max_position_embeddings": 16}),  # Only 14 of them can be used.
         ("bert", AutoModelForSequenceClassification, {"num_labels": 5}),
     ],
 )
@@ -171,7 +172,7 @@ def test_other_encoders_and_a_long_post_is_learnt_in_parts(train, tmp_path, kind
     backbone = tiny.backbone(tmp_path / kind, kind, model=model, **options)
     if kind == "roberta":
         python_tokenizer(backbone)
-    data = posts(tmp_path, {"0": "a", "1": "z " * 24}, each=3)
+    data = posts(tmp_path, {"0": "a", "1": "z " * 22}, each=3)
     done = train(data, recipe="epochs = 1\nmax_tokens = 16", backbone=backbone)
     assert done.record["examples"] == {"train": 2 + 2 * 2, "dev": 1 + 2}
     assert len(loaded(done.model).read(["", "z " * 50])) == 2

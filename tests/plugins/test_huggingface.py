@@ -72,6 +72,13 @@ def test_a_long_message_is_read_to_its_end_and_of_a_history_the_newest_is_kept(t
     check_plugin(HuggingFace, model=tmp_path, input="history")
 
 
+def test_a_model_whose_positions_start_after_the_padding_index_reads_long_text(tmp_path):
+    detector = loaded(checkpoint(tmp_path, ["none", "low"], kind="mpnet"))
+    assert (
+        detector.review(["b " * 62]) == detector.review(["b " * 60]) != detector.review(["b " * 59])
+    )
+
+
 def test_missing_or_wrong_settings_are_explained(tmp_path):
     sentiment = checkpoint(tmp_path / "sentiment", ["NEGATIVE", "POSITIVE"])
     with pytest.raises(InputError, match="set `mildest`"):
