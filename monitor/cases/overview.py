@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from statistics import median
-from typing import cast
+from typing import Any, NamedTuple, TypeVar
 
+import sqlalchemy
+from sqlalchemy import ColumnElement
 from sqlmodel import col, exists, func, select
 
 from monitor.cases.statistics import BECAME_URGENT, is_unanswered
@@ -25,6 +27,29 @@ LEAST_VERDICTS = 5
 LATEST_VERDICTS = 500
 MOST_BARS = 31
 
+T = TypeVar("T")
+# The database counts the cases that are alike. A group has these columns and a count, `cases`.
+Group = Any
+_ALIKE = [
+    getattr(CaseStatistic, name)
+    for name in (
+        *("level", "day", "alerted", "shadow", "answered", "outcome"),
+        *("answered_by", "closed_by"),
+    )
+]
+_WITH_CASES = sqlalchemy.outerjoin(CaseStatistic, Case)
+_GROUPS = (
+    sqlalchemy.select(*_ALIKE, func.count().label("cases"))
+    .select_from(_WITH_CASES)
+    .group_by(*_ALIKE)
+)
+_WAITS: sqlalchemy.Select[bool, int | None, int | None, datetime | None] = sqlalchemy.select(
+    col(CaseStatistic.answered),
+    col(CaseStatistic.first_wait),
+    col(CaseStatistic.longest_wait),
+    sqlalchemy.case((col(Case.level) == CaseStatistic.level, Case.waiting_since)),
+).select_from(_WITH_CASES)
+
 
 @dataclass(frozen=True)
 class Suggestion:
@@ -34,8 +59,7 @@ class Suggestion:
     real: int
 
 
-@dataclass(frozen=True)
-class Wait:
+class Wait(NamedTuple):
     length: timedelta
     at_least: bool  # It depends on a wait that has had no answer.
 
@@ -103,35 +127,32 @@ def overview(tx: Transaction, me: Moderator, community: str, first: date, last: 
     key = tx.keys.community(community)
     visible = permissions.visible(tx, me, Case.community, Case.member_id) & (Case.community == key)
     # Once a confidential case is deleted, nothing says whom to keep it from, so nobody sees it.
-    counted = col(CaseStatistic.case_id).in_(select(Case.id).where(visible)) | (
-        col(CaseStatistic.case_id).is_(None) & ~col(CaseStatistic.confidential)
+    counted = visible | (col(CaseStatistic.case_id).is_(None) & ~col(CaseStatistic.confidential))
+    counted &= col(CaseStatistic.day).between(first, last) & (CaseStatistic.community == key)
+    groups = tx.session.connection().execute(_GROUPS.where(counted)).all()
+    waiting = (
+        select(Case.level, func.count(), func.min(Case.waiting_since))
+        .where(visible, col(Case.waiting_since) <= tx.now)
+        .group_by(col(Case.level))
+        .order_by(col(Case.level).desc())
     )
-    in_period = col(CaseStatistic.day).between(first, last) & (CaseStatistic.community == key)
-    # Plain rows have the same attributes, and load several times faster than the model's objects.
-    found = tx.session.connection().execute(select(CaseStatistic).where(in_period, counted))
-    rows = cast(Sequence[CaseStatistic], found.all())
-    waiting = select(Case.id, Case.level, Case.waiting_since).where(
-        visible, col(Case.waiting_since) <= tx.now
-    )
-    waits: dict[Level, dict[int | None, datetime]] = {level: {} for level in LEVELS}
-    for case, level, since in tx.session.exec(waiting):
-        waits[Level(level)][case] = since or tx.now
     holders = select(Case.holder_id).where(visible, Case.status == "claimed")
     judged = select(Case).where(
         visible, Case.level == Level.CONCERN, col(Case.verdict).is_not(None)
     )
     return Overview(
         levels={
-            level: _figures([row for row in rows if row.level == level], waits[level], tx.now)
+            level: _figures(
+                [group for group in groups if group.level == level], *_waits(tx, counted, level)
+            )
             for level in LEVELS
         },
         waiting={
-            level: Waiting(len(own), tx.now - min(own.values()))
-            for level, own in waits.items()
-            if own
+            Level(level): Waiting(count, tx.now - (since or tx.now))
+            for level, count, since in tx.session.exec(waiting)
         },
-        load=_load(tx, community, rows, tx.session.exec(holders).all()),
-        trend=_trend(rows, first, last),
+        load=_load(tx, community, groups, tx.session.exec(holders).all()),
+        trend=_trend(groups, first, last),
         suggestion=_suggestion(
             tx, tx.session.exec(judged.order_by(col(Case.id).desc()).limit(LATEST_VERDICTS)).all()
         ),
@@ -139,29 +160,47 @@ def overview(tx: Transaction, me: Moderator, community: str, first: date, last: 
     )
 
 
-def _figures(
-    rows: Sequence[CaseStatistic], waiting_since: dict[int | None, datetime], now: datetime
-) -> Figures:
-    """A case without an answer counts with its wait so far. Leaving it out would flatter."""
+def _waits(
+    tx: Transaction, counted: ColumnElement[bool], level: Level
+) -> tuple[list[Wait], list[Wait]]:
+    """Return the cases' first and longest waits.
+
+    A case without an answer counts with its wait so far. Leaving it out would flatter.
+    """
+    query = _WAITS.where(counted, col(CaseStatistic.level) == level)
     first, longest = [], []
-    for row in rows:
-        if row.case_id in waiting_since:
-            so_far = Wait(now - waiting_since[row.case_id], at_least=True)
+    for answered, first_wait, longest_wait, since in tx.session.connection().execute(query).all():
+        if since and since <= tx.now:
+            so_far = Wait(tx.now - since, True)
             longest.append(so_far)
-            if not row.answered:
+            if not answered:
                 first.append(so_far)
                 continue
-        if row.first_wait is not None and row.longest_wait is not None:
-            first.append(Wait(timedelta(seconds=row.first_wait), not row.answered))
-            longest.append(Wait(timedelta(seconds=row.longest_wait), not row.answered))
-    outcomes = Counter(row.outcome for row in rows if row.outcome)
+        if first_wait is not None and longest_wait is not None:
+            first.append(Wait(timedelta(seconds=first_wait), not answered))
+            longest.append(Wait(timedelta(seconds=longest_wait), not answered))
+    return first, longest
+
+
+def _count_by(groups: Sequence[Group], key: Callable[[Group], T]) -> Counter[T]:
+    counts: Counter[T] = Counter()
+    for group in groups:
+        counts[key(group)] += group.cases
+    return counts
+
+
+def _figures(groups: Sequence[Group], first: Sequence[Wait], longest: Sequence[Wait]) -> Figures:
+    def count(applies: Callable[[Group], bool]) -> int:
+        return sum(group.cases for group in groups if applies(group))
+
+    outcomes = _count_by([group for group in groups if group.outcome], lambda g: str(g.outcome))
     return Figures(
-        cases=len(rows),
-        alerted=sum(row.alerted is True for row in rows),
-        undelivered=sum(row.alerted is False and not row.shadow for row in rows),
-        unrecorded=sum(row.alerted is None for row in rows),
-        shadowed=sum(row.alerted is False and row.shadow for row in rows),
-        unanswered=sum(is_unanswered(row) for row in rows),
+        cases=count(lambda group: True),
+        alerted=count(lambda group: group.alerted is True),
+        undelivered=count(lambda group: group.alerted is False and not group.shadow),
+        unrecorded=count(lambda group: group.alerted is None),
+        shadowed=count(lambda group: group.alerted is False and group.shadow),
+        unanswered=count(is_unanswered),
         became_urgent=outcomes.pop(BECAME_URGENT, 0),
         median_claim=_median(first),
         slowest_claim=max(longest, key=lambda wait: wait.length, default=None),
@@ -173,24 +212,24 @@ def _median(waits: Sequence[Wait]) -> Wait | None:
     if not waits:
         return None
     seconds = [wait.length.total_seconds() for wait in waits]
-    if_never_answered = [math.inf if w.at_least else w.length.total_seconds() for w in waits]
-    return Wait(timedelta(seconds=median(seconds)), median(if_never_answered) > median(seconds))
+    if_never_answered = [math.inf if w.at_least else s for w, s in zip(waits, seconds, strict=True)]
+    so_far = median(seconds)
+    return Wait(timedelta(seconds=so_far), median(if_never_answered) > so_far)
 
 
 def _load(
-    tx: Transaction, community: str, rows: Sequence[CaseStatistic], holders: Sequence[int | None]
+    tx: Transaction, community: str, groups: Sequence[Group], holders: Sequence[int | None]
 ) -> list[Load]:
     names = accounts.names(tx)
-    answered, closed, holding = (
-        Counter(names[number] for number in numbers if number)
-        for numbers in ([r.answered_by for r in rows], [r.closed_by for r in rows], holders)
-    )
+    answered = _count_by([g for g in groups if g.answered_by], lambda g: names[g.answered_by])
+    closed = _count_by([g for g in groups if g.closed_by], lambda g: names[g.closed_by])
+    holding = Counter(names[number] for number in holders if number)
     team = {names[moderator.id] for moderator in accounts.team(tx, community)}
     everyone = sorted({*team, *answered, *closed, *holding}, key=lambda m: (m.name.casefold(), m))
     return [Load(one, answered[one], closed[one], holding[one]) for one in everyone]
 
 
-def _trend(rows: Sequence[CaseStatistic], first: date, last: date) -> list[Bar]:
+def _trend(groups: Sequence[Group], first: date, last: date) -> list[Bar]:
     """Count by day, by week or by month: the shortest that gives few enough bars."""
     days = [first + timedelta(n) for n in range((last - first).days + 1)]
     starts = days
@@ -198,7 +237,7 @@ def _trend(rows: Sequence[CaseStatistic], first: date, last: date) -> list[Bar]:
         starts = [day for day in days if day == first or day.weekday() == 0]
     if len(starts) > MOST_BARS:
         starts = [day for day in days if day == first or day.day == 1]
-    counts, bars = Counter((row.day, row.level) for row in rows), []
+    counts, bars = _count_by(groups, lambda group: (group.day, group.level)), []
     for start, end in zip(starts, [*starts[1:], last + timedelta(1)], strict=True):
         own = [day for day in days if start <= day < end]
         bars.append(Bar(start, own[-1], *(sum(counts[d, level] for d in own) for level in LEVELS)))

@@ -144,7 +144,7 @@ def test_the_median_is_never_higher_than_it_will_be_and_says_if_it_can_rise(wait
 @given(st.integers(0, 760), st.lists(st.integers(0, 760)))
 def test_the_trend_counts_each_case_once_in_few_bars(length, offsets):
     first = date(2026, 1, 30)
-    rows = [SimpleNamespace(day=first + timedelta(n), level=Level.URGENT) for n in offsets]
+    rows = [SimpleNamespace(day=first + timedelta(n), level=Level.URGENT, cases=1) for n in offsets]
     bars = _trend(rows, first, first + timedelta(length))
     assert len(bars) <= 31 and sum(bar.days for bar in bars) == length + 1
     assert sum(bar.urgent for bar in bars) == sum(n <= length for n in offsets)
