@@ -6,8 +6,9 @@ goes to the background lane, which has a worker process of its own.
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from typing import TypeVar
@@ -34,9 +35,18 @@ from monitor.store.database import Store
 
 T = TypeVar("T")
 # A new urgent message waits for the batch in progress, so batches are sized to take this long.
-BATCH_SECONDS = 0.5
+# Reading the same batch in context takes about half as long again.
+BATCH_SECONDS = 0.35
 LEAST_BATCH_CHARS = 2000
 SUSPECT_WEIGHT = 8  # about how much more a text costs if the first stage cannot rule it out
+
+
+@dataclass(frozen=True)
+class _ReadBatch:
+    """Messages that have been read alone, and stay in the queue until they are read in context."""
+
+    members: set[int]
+    results: dict[int, Results]  # by row
 
 
 class Scorer:
@@ -66,6 +76,7 @@ class Scorer:
         # Only one batch is read in context at a time, so that each sees the results of the last.
         self._in_context = asyncio.Lock()
         self._last_member = 0
+        self._unfinished: _ReadBatch | None = None  # left for the next round
         self._batch_messages = BATCH_MESSAGES * engine.width
         self._batch_chars = self._most_chars = BATCH_CHARS * engine.width
 
@@ -79,39 +90,47 @@ class Scorer:
         self.background.close()
 
     async def work(self) -> bool:
-        """Do one round of the main lane, and return whether there was anything to do."""
-        # Deciding is mostly work for the database, and reading for the worker, so they overlap.
-        deciding = asyncio.create_task(self._decide())
-        try:
-            read = await self._read()
-        except asyncio.CancelledError:
-            deciding.cancel()
-            raise
-        finally:
-            await asyncio.wait([deciding])
-        return deciding.result() or read
+        """Do one round of the main lane, and return whether there was anything to do.
 
-    async def _read(self) -> bool:
+        Its three steps run together, each on other messages, so that the worker has one step's
+        work while the database does another's.
+        """
+        batch, self._unfinished = self._unfinished, None
+        steps = self._finish(batch), self._read(batch.members if batch else ()), self._decide()
+        # A step that fails must not leave the others running into the next round.
+        outcomes = await asyncio.gather(*steps, return_exceptions=True)
+        for outcome in outcomes:
+            if isinstance(outcome, BaseException):
+                raise outcome
+        return any(outcomes)
+
+    async def _read(self, in_progress: Collection[int]) -> bool:
+        """Do triage, and read a batch of the members who have none `in_progress`."""
         triage = self._triage
         busy = await triage.look_ahead()
         for step in (partial(triage.read_suspects, self._long), triage.read_excerpts):
             if await step():
                 await triage.look_ahead()  # An urgent message may have arrived meanwhile.
                 busy = True
-        return await self._read_in_order() or busy
+        return await self._read_in_order(in_progress) or busy
 
-    async def _read_in_order(self) -> bool:
+    async def _read_in_order(self, in_progress: Collection[int]) -> bool:
         # While the first stage is behind, it gets most of the time.
         chars = LEAST_BATCH_CHARS if self._triage.is_behind else self._batch_chars
         most = self._batch_messages * chars // self._most_chars
-        turn = await self._store.run(reading_queue.unread, self._last_member, most, {*self._long})
-        if not (turn or self._long):
+        without = {*self._long, *in_progress}
+        turn = await self._store.run(reading_queue.unread, self._last_member, most, without)
+        if not (turn or without):
             self._triage.clear()
         if jobs := self._take_batch(turn, chars):
             started = time.monotonic()
             known = [job.known | self._triage.readings.get(job.text) for job in jobs]
-            await self._read_jobs(jobs, known, self._engine, self._in_thread)
+            batch = await self._read_alone(jobs, known, self._engine, self._in_thread)
             self._resize(chars, time.monotonic() - started)
+            if len(jobs) == len(turn) < most:  # Nothing else waits, so there is nothing to overlap.
+                await self._finish(batch)
+            else:
+                self._unfinished = batch
         return bool(turn)
 
     def _take_batch(self, turn: Sequence[Job], chars: int) -> list[Job]:
@@ -139,14 +158,14 @@ class Scorer:
             fitting = chars * min(BATCH_SECONDS / seconds, 2)
             self._batch_chars = int(min(max(fitting, LEAST_BATCH_CHARS), self._most_chars))
 
-    async def _read_jobs(
+    async def _read_alone(
         self,
         jobs: Sequence[Job],
         known: Sequence[Results],
         engine: Engine,
         in_thread: InThread,
-    ) -> None:
-        """Read the jobs with either lane's engine, and then in context."""
+    ) -> _ReadBatch:
+        """Read the jobs with either lane's engine, and raise their urgent alerts."""
         texts, rows = [job.text for job in jobs], [job.row for job in jobs]
         first = await in_thread(lambda: engine.read(texts, known))
         # Alert before the retries, because each of them may take until its timeout.
@@ -155,9 +174,15 @@ class Scorer:
         results = dict(zip(rows, final, strict=True))
         if final != first:
             await self._raise_urgent(results)
-        async with self._in_context:
-            await self._read_in_context(results)
         self._triage.forget(rows)
+        return _ReadBatch({job.member for job in jobs}, results)
+
+    async def _finish(self, batch: _ReadBatch | None) -> bool:
+        if batch:
+            async with self._in_context:
+                await self._read_in_context(batch.results)
+            self._triage.forget(batch.results)  # It may have scored some of them meanwhile.
+        return batch is not None
 
     async def _read_in_context(self, results: dict[int, Results]) -> None:
         """Read the rows in context. They leave the queue only now, so a crash cannot skip this."""
@@ -199,8 +224,8 @@ class Scorer:
 
     async def _read_in_background(self, jobs: Sequence[Job]) -> bool:
         if jobs:
-            lane = self.background
-            await self._read_jobs(jobs, [job.known for job in jobs], lane.engine, lane.in_thread)
+            lane, known = self.background, [job.known for job in jobs]
+            await self._finish(await self._read_alone(jobs, known, lane.engine, lane.in_thread))
             self._arrived.set()
         return bool(jobs)
 

@@ -22,6 +22,7 @@ from monitor.plugin_api.errors import InputError
 
 KEY_BYTES = 32
 NONCE_BYTES = 12
+_to_json = json.JSONEncoder(separators=(",", ":")).encode  # `json.dumps` builds one for each call.
 
 
 def write_key_file(path: Path) -> None:
@@ -126,20 +127,22 @@ class Keys:
         first, self._lookup, *later = (
             keys[n : n + KEY_BYTES] for n in range(0, len(keys), KEY_BYTES)
         )
-        *self._older, self._cipher = map(AESGCM, (first, *later))
+        self._ciphers = [AESGCM(key) for key in (*reversed(later), first)]  # newest first
         # The ledger of erasures holds these two. They identify an installation across rotations.
         self.fingerprint = self.lookup("fingerprint")
         self.wrapped_lookup_key = _encrypt(AESGCM(master), self._lookup, b"lookup key")
 
     def seal(self, value: Any, owner: bytes) -> bytes:
         """Encrypt a JSON value, bound to `owner` so that it cannot be moved to another row."""
-        return _encrypt(self._cipher, json.dumps(value, separators=(",", ":")).encode(), owner)
+        return _encrypt(self._ciphers[0], _to_json(value).encode(), owner)
 
     def open(self, sealed: bytes, owner: bytes) -> Any:
         """Decrypt a sealed value, trying the newest key first."""
-        for cipher in (self._cipher, *reversed(self._older)):
-            with suppress(InvalidTag):
-                return json.loads(_decrypt(cipher, sealed, owner))
+        for cipher in self._ciphers:
+            try:
+                return json.loads(_decrypt(cipher, sealed, owner).decode())
+            except InvalidTag:
+                continue
         raise InvalidTag
 
     def lookup(self, *parts: str) -> bytes:

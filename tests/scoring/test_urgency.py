@@ -3,12 +3,14 @@
 import random
 from datetime import timedelta
 
+import pytest
+
 from monitor import Community, Level, Reading, Row
 from monitor.engine.core import BATCH_MESSAGES, LONG_CHARS, Engine
 from monitor.files.readers import histories
 from monitor.plugin_api.registry import Registry
 from monitor.replay.run import replay
-from monitor.scoring import reading_queue
+from monitor.scoring import conversations, reading_queue
 from tests.engine.test_engine import engine_of
 from tests.support import toys
 from tests.support.conversations import being_read, contexts
@@ -113,7 +115,29 @@ async def test_a_review_holds_up_only_its_own_members_concern(tmp_path):
         await service.settle()
 
 
-async def test_decisions_equal_replays_when_triage_runs_far_ahead(tmp_path, monkeypatch):
+async def test_a_batch_that_fails_while_the_next_is_read_is_read_again(tmp_path, monkeypatch):
+    save, failures = conversations.save, [OSError()]
+
+    def fail_once(*arguments):
+        if failures:
+            raise failures.pop()
+        save(*arguments)
+
+    monkeypatch.setattr(conversations, "save", fail_once)
+    monkeypatch.setattr("monitor.scoring.scorer.BATCH_MESSAGES", 4)
+    async with live(tmp_path, **running("unranked")) as service:
+        texts = ("i want", "to die")
+        await service.post(
+            *(service.item(t, f"u{n}", id=f"{n} {t}") for n in range(6) for t in texts)
+        )
+        assert sorted(await alerted(service, 6)) == [f"u{n}" for n in range(6)]
+        await service.settle()
+        assert not failures and len(service.inbox.alerts) == 6
+
+
+@pytest.mark.parametrize("batch", [BATCH_MESSAGES, 7], ids=["one batch", "overlapping batches"])
+async def test_decisions_equal_replays_when_triage_runs_far_ahead(tmp_path, monkeypatch, batch):
+    monkeypatch.setattr("monitor.scoring.scorer.BATCH_MESSAGES", batch)
     rng, rows = random.Random(0), []
     words = ["i want", "to die", "to", "die", "ok", "want to die", "yes", "ending it?"]
     long = [f"{FILLER}i want", f"want to die {FILLER}i want", f"to die {FILLER}"]
