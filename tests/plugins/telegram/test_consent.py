@@ -157,6 +157,7 @@ async def test_a_member_is_told_that_a_press_can_be_lost_and_forget_outlasts_the
         await opt_in(telegram, ANA)
         telegram.write_privately(ANA, await pin_notice(telegram))
         await until(lambda: len(telegram.sent_to(501, "only once I confirm it")) == 2)
+        await handled(telegram)
     with_the_button = [m for m in telegram.sent_to(501) if "Opt out and erase" in str(buttons(m))]
     assert with_the_button == telegram.sent_to(501, "no confirmation comes, send /forget")
     telegram.press(ANA, with_the_button[0])
