@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
-from monitor.engine.memory import release_free_memory
+from monitor.engine.memory import keep_large_blocks_off_the_heap, release_free_memory
 from monitor.engine.tracebacks import traceback_of
 from monitor.learn.backbones import Backbones
 from monitor.plugin_api.detection import Detector, Policy
@@ -336,6 +336,7 @@ def _fork(runner: Runner, own_pipes: Sequence[int], pipes_for_forks: socket.sock
 
 def _lower_priority() -> None:
     os.nice(BACKGROUND_NICENESS)
+    keep_large_blocks_off_the_heap()
     # One thread leaves the other cores to urgent work. A fork has also lost its math threads.
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
