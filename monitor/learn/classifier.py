@@ -224,6 +224,12 @@ class Classifier(nn.Module):
             logits[near] = self.logits(exact)
         return logits
 
+    def with_blend(self, blend: Sequence[float], shift: float) -> "Classifier":
+        """A classifier that shares these heads, weighs them otherwise, and adds to `shift`."""
+        other = copy.copy(self)
+        other._buffers = self._buffers | {"blend": torch.tensor(blend), "shift": self.shift + shift}
+        return other
+
     def tensors(self) -> dict[str, Tensor]:
         """What was learned, without the backbone's own weights."""
         own = {k: v for k, v in self.state_dict().items() if not k.startswith(_NOT_STORED)}

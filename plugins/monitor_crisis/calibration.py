@@ -20,6 +20,8 @@ BUDGETS = {"en": 3 / 10_000, "es": 10 / 10_000}
 # The weights of the meaning, spelling, adapted and token heads. The last two are the most accurate,
 # but their mistakes are the most confident, and those decide where the threshold must be.
 BLEND = (0.3, 0.3, 0.25, 0.15)
+# The first two heads cannot tell the asker's words from the answer's, so replies do without them.
+REPLY_BLEND = (0.0, 0.0, 0.7, 0.3)
 # No held-out urgent text has a quick logit near this, so the adapted layers skip what is below it.
 GATE = -3.0
 REPLY_BUDGET = 3 / 10_000
@@ -46,7 +48,8 @@ def calibrate(model: Classifier, data: PublicData, rng: random.Random) -> float:
         replies += ordinary_replies(language, talk, 3000, rng)
         look_alikes += look_alike_replies(language, rng)
     reply_budgets = ((replies, REPLY_BUDGET), (look_alikes, LOOK_ALIKE_REPLY_BUDGET))
-    reply_cut = max(float(_logits(model, own).quantile(1 - share)) for own, share in reply_budgets)
+    reader = model.with_blend(REPLY_BLEND, 0)
+    reply_cut = max(float(_logits(reader, own).quantile(1 - share)) for own, share in reply_budgets)
     print(f"the lowest logits that keep the budgets: {cuts}, and {reply_cut} for replies")
     model.shift[:] = -max(cuts.values())
     return max(cuts.values()) - reply_cut

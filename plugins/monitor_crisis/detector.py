@@ -11,6 +11,7 @@ from monitor_crisis.passages import passages, reply_passages
 
 if TYPE_CHECKING:
     from monitor.learn.backbones import Backbones
+    from monitor.learn.classifier import Classifier
 
 SHIPPED = Path(__file__).parent / "model"
 MODEL_FILE = "crisis.safetensors"
@@ -38,17 +39,20 @@ class Crisis(Detector):
         file = load_model(folder / MODEL_FILE)
         self._digest = file.digest
         self._classifier = file.classifier(backbones, outputs=1)
-        # A model that never learned from replies would take the asker's words for the member's.
-        self._reply_shift: float | None = file.about.get("reply_shift")
         if self.settings.prefilter and (prefilter := load_prefilter(folder)):
             self._classifier.prefilter = prefilter.prefilter(backbones)
             self._digest += prefilter.digest
+        # A model that never learned from replies would take the asker's words for the member's.
+        self._for_replies: Classifier | None = None
+        if (shift := file.about.get("reply_shift")) is not None:
+            blend = file.about.get("reply_blend", self._classifier.blend.tolist())
+            self._for_replies = self._classifier.with_blend(blend, shift)
 
     def version(self) -> str:
         return self._digest
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        return self._readings([passages(text) for text in texts])
+        return self._readings(self._classifier, [passages(text) for text in texts])
 
     def urgency(self, texts: Sequence[str]) -> list[float] | None:
         """The prefilter's score of the highest passage, where 0.5 is its threshold."""
@@ -60,14 +64,14 @@ class Crisis(Detector):
         return [(1 + tanh(margin / URGENCY_SCALE)) / 2 for margin in highest]
 
     def read_replies(self, replies: Sequence[Reply]) -> Sequence[Reading | None]:
-        if self._reply_shift is None:
+        if self._for_replies is None:
             return [None] * len(replies)
         groups = [reply_passages(reply.question, reply.answer) for reply in replies]
-        return self._readings(groups, self._reply_shift)
+        return self._readings(self._for_replies, groups)
 
-    def _readings(self, groups: Sequence[Sequence[str]], shift: float = 0.0) -> list[Reading]:
+    def _readings(self, model: "Classifier", groups: Sequence[Sequence[str]]) -> list[Reading]:
         readings = []
-        for (score,) in (self._classifier.read_groups(groups) + shift).sigmoid().tolist():
+        for (score,) in model.read_groups(groups).sigmoid().tolist():
             urgent = score >= self.settings.urgent_threshold
             readings.append(Reading(score, {"crisis": score}, urgent, label=str(int(urgent))))
         return readings

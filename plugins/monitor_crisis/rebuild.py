@@ -22,7 +22,7 @@ from monitor.learn.fitting import (
     fit_token_head,
     report,
 )
-from monitor_crisis.calibration import BLEND, GATE, calibrate, calibrate_prefilter
+from monitor_crisis.calibration import BLEND, GATE, REPLY_BLEND, calibrate, calibrate_prefilter
 from monitor_crisis.detector import MODEL_FILE, SHIPPED
 from monitor_crisis.material import ROUNDS, Material, Passage, gather
 from monitor_crisis.screening import trained_prefilter, worth_learning
@@ -98,7 +98,8 @@ def set_thresholds(folder: Path, backbones: Backbones, data: PublicData) -> None
     calibrate_prefilter(prefilter, model, data)
     model.prefilter = prefilter
     reply_shift = calibrate(model, data, random.Random(0))
-    save_model(folder / MODEL_FILE, model.tensors(), model.encoder, reply_shift=reply_shift)
+    replies = {"reply_shift": reply_shift, "reply_blend": REPLY_BLEND}
+    save_model(folder / MODEL_FILE, model.tensors(), model.encoder, **replies)
     save_model(folder / PREFILTER_FILE, prefilter.state_dict(), model.encoder)
 
 
