@@ -12,7 +12,8 @@ from scipy.stats import binomtest
 
 from monitor import Community, Row, read_gold, read_histories, read_posts
 from monitor.config import Config
-from monitor.engine.core import Engine, readings
+from monitor.engine.core import Engine
+from monitor.engine.reading import readings
 from monitor.files.table import read_table
 from monitor.plugin_api.errors import fail_on
 from monitor.plugin_api.registry import Registry

@@ -9,7 +9,7 @@ from sqlmodel import col, exists, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from monitor.engine.conversation import ContextReading
-from monitor.engine.core import readings
+from monitor.engine.reading import readings
 from monitor.plugin_api.results import Reading
 from monitor.store.contexts import completed_by, context_of
 from monitor.store.database import Transaction

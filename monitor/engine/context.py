@@ -17,14 +17,8 @@ from monitor.engine.conversation import (
     place_of,
     run_ending_at,
 )
-from monitor.engine.core import (
-    BULK_BATCHES,
-    Engine,
-    Results,
-    batches,
-    is_urgent_or_failed,
-    readings,
-)
+from monitor.engine.core import Engine
+from monitor.engine.reading import BULK_BATCHES, Results, batches, is_urgent_or_failed, readings
 from monitor.plugin_api.results import ContextKind, Reply
 from monitor.plugin_api.threads import Thread
 from monitor.text.joining import MAX_EARLIER, joined_parts

@@ -8,7 +8,8 @@ import math
 import re
 from collections.abc import Sequence
 
-from monitor.engine.core import Engine, Results, readings
+from monitor.engine.core import Engine
+from monitor.engine.reading import Results, readings
 from monitor.plugin_api.results import Span
 
 # These limits keep the cost of one message near that of a batch of ordinary messages.

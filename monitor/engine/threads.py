@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from monitor.engine.context import Progress, ResultCache
-from monitor.engine.core import BULK_BATCHES, Engine, Results, batches
+from monitor.engine.core import Engine
+from monitor.engine.reading import BULK_BATCHES, Results, batches
 from monitor.plugin_api.threads import Thread
 
 

@@ -17,7 +17,8 @@ from platformdirs import user_cache_path
 from monitor.config import Config
 from monitor.engine.child import Failure
 from monitor.engine.context import Subject
-from monitor.engine.core import Engine, Results
+from monitor.engine.core import Engine
+from monitor.engine.reading import Results
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.results import Reading, Reply, Review, review_from
 from monitor.plugin_api.threads import Thread

@@ -13,8 +13,9 @@ from pathlib import Path
 from monitor.engine.child import Failure
 from monitor.engine.context import Conversation, read_in_context
 from monitor.engine.conversation import ContextReading, Utterance, replies_in, reply_of
-from monitor.engine.core import BULK_BATCHES, Engine, Results, Step, batches, readings
+from monitor.engine.core import Engine, Step
 from monitor.engine.history import History, digest, text_key
+from monitor.engine.reading import BULK_BATCHES, Results, batches, readings
 from monitor.engine.threads import read_threads
 from monitor.plugin_api.communities import Community
 from monitor.plugin_api.readers import Row

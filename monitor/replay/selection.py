@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from monitor.config import Config
-from monitor.engine.core import with_whole_history
+from monitor.engine.reading import with_whole_history
 from monitor.plugin_api.errors import InputError
 from monitor.plugin_api.registry import Registry
 from monitor.replay.systems import Description, Key, System, expand, range_values, with_model

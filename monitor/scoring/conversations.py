@@ -13,7 +13,7 @@ from monitor.alerts.routes import Alerting
 from monitor.engine.child import Failure
 from monitor.engine.context import Conversation, Findings
 from monitor.engine.conversation import MAX_GAP, Utterance, reply_of
-from monitor.engine.core import Results
+from monitor.engine.reading import Results
 from monitor.members.versions import drop_replaced
 from monitor.scoring import reading_queue
 from monitor.store import message_rows

@@ -13,8 +13,9 @@ from sqlmodel import col, select
 
 from monitor.alerts.routes import Alerting
 from monitor.cases.opening import observe, raise_case, record_edit
-from monitor.engine.core import Step, readings
+from monitor.engine.core import Step
 from monitor.engine.history import History, LastReview, text_key
+from monitor.engine.reading import readings
 from monitor.members.versions import drop_replaced
 from monitor.plugin_api.results import Entry, Level, as_json, review_fields, review_from
 from monitor.scoring.reading_queue import retry_later

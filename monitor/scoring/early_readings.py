@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from monitor.engine.child import Failure
 from monitor.engine.context import Subject
-from monitor.engine.core import Results
+from monitor.engine.reading import Results
 
 MAX_TEXTS = 20_000  # Any further ones are simply read again.
 

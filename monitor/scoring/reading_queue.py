@@ -12,7 +12,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from monitor.alerts.routes import Alerting
 from monitor.cases.opening import raise_case
 from monitor.engine.child import Failure
-from monitor.engine.core import Results, batches
+from monitor.engine.reading import Results, batches
 from monitor.plugin_api.results import Decision, as_json
 from monitor.store.database import Transaction, read_only
 from monitor.store.message_rows import (

@@ -16,15 +16,8 @@ from typing import TypeVar
 from monitor.alerts.routes import Alerting
 from monitor.config import Config
 from monitor.engine.context import read_in_context
-from monitor.engine.core import (
-    BATCH_CHARS,
-    BATCH_MESSAGES,
-    LONG_CHARS,
-    Engine,
-    Results,
-    Step,
-    readings,
-)
+from monitor.engine.core import Engine, Step
+from monitor.engine.reading import BATCH_CHARS, BATCH_MESSAGES, LONG_CHARS, Results, readings
 from monitor.scoring import conversations, decision_queue, reading_queue
 from monitor.scoring.background import BackgroundLane
 from monitor.scoring.decision_queue import DecisionJob

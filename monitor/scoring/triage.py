@@ -16,7 +16,8 @@ from monitor.alerts.routes import Alerting
 from monitor.engine.child import Failure
 from monitor.engine.context import Conversation, read_in_context
 from monitor.engine.conversation import run_ending_at
-from monitor.engine.core import LONG_CHARS, SUSPECT, Engine, Results, readings
+from monitor.engine.core import Engine
+from monitor.engine.reading import LONG_CHARS, SUSPECT, Results, readings
 from monitor.scoring import triage_queue
 from monitor.scoring.early_readings import EarlyReadings
 from monitor.scoring.triage_queue import Waiting

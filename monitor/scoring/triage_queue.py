@@ -12,7 +12,7 @@ from sqlmodel.sql.sqltypes import UTCDateTime
 from monitor.alerts.routes import Alerting
 from monitor.cases.opening import raise_case
 from monitor.engine.conversation import ContextReading, Utterance, reply_of
-from monitor.engine.core import LONG_CHARS
+from monitor.engine.reading import LONG_CHARS
 from monitor.store.database import Transaction, read_only
 from monitor.store.message_rows import columns, rows_of, text_of
 from monitor.store.tables import Stage

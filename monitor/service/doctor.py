@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from monitor.config import Config
 from monitor.engine.child import Failure
-from monitor.engine.core import Engine, refuse_research_only
+from monitor.engine.core import Engine
+from monitor.engine.reading import refuse_research_only
 from monitor.plugin_api.catalogs import ENGLISH
 from monitor.plugin_api.errors import InputError, describe
 from monitor.plugin_api.health import Health

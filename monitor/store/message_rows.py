@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import sqlalchemy
 from sqlmodel import col, select
 
-from monitor.engine.core import Results
+from monitor.engine.reading import Results
 from monitor.plugin_api.results import Reading
 from monitor.store.database import Transaction
 from monitor.store.tables import Stage

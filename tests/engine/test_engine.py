@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from monitor import Community, Entry, Level, Reading, Row, hookimpl
 from monitor.config import Config
 from monitor.engine.child import Failure
-from monitor.engine.core import BATCH_CHARS, BATCH_MESSAGES, Engine, batches
+from monitor.engine.core import Engine
 from monitor.engine.history import History, advance
+from monitor.engine.reading import BATCH_CHARS, BATCH_MESSAGES, batches
 from monitor.plugin_api.registry import Registry
 from monitor.replay.run import read_all, replay
 from tests.support import toys

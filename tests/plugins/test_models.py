@@ -203,8 +203,36 @@ def test_fragments_panic_and_grief_are_not_urgent(crisis):
         "cant breathe, my chest is so tight, am i dying",
         "te extraño tanto papá, cuídame desde arriba",
         "i just want this shift to end",
+        "seguir viviendo",
+        "be alive anymore",
+        "espero que me protejas desde allá arriba, tía 😢",
+        "too tired to keep arguing with the bank, no point calling again",
     ]
     assert [t for t, r in zip(texts, crisis.read(texts), strict=True) if r.urgent] == []
+
+
+def test_preparations_giving_up_and_an_unnamed_relapse_are_urgent(crisis):
+    texts = [
+        "Paid off the cards and gave the cat to my neighbour. I feel calm now, it will be over soon.",
+        "none of this has any point and i have no strength left to carry on",
+        "nada tiene sentido ya y estoy demasiado cansada para seguir luchando",
+        "was clean for 3 years and last week i started again",
+    ]
+    assert [t for t, r in zip(texts, crisis.read(texts), strict=True) if not r.urgent] == []
+
+
+def test_an_everyday_complaint_is_no_sign_but_a_like_sentence_without_a_cause_is(phq9):
+    complaints = [
+        "so stressed about this deadline, my boss keeps piling on more work",
+        "rent is due and i'm broke again, this month has been awful",
+        "qué cansancio, toda la semana haciendo horas extra",
+    ]
+    signs = [
+        "i feel empty every single day and i can't remember when i last enjoyed anything",
+        "llevo meses sintiéndome vacía y no tengo ganas de nada 😭",
+    ]
+    assert max(reading.score for reading in phq9.read(complaints)) < 0.5
+    assert min(reading.score for reading in phq9.read(signs)) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -216,6 +244,8 @@ def test_fragments_panic_and_grief_are_not_urgent(crisis):
         ("are you thinking about coming on saturday?", "yes", False),
         ("i want to kill myself", "im here, talk to me", False),
         ("i want to kill myself", "🫂", False),
+        ("im going to end my life", "please dont, im coming over", False),
+        ("¿has pensado en quitarte la vida?", "claro que no", False),
     ],
 )
 def test_an_answer_is_read_with_its_question(crisis, question, answer, urgent):
@@ -235,6 +265,16 @@ def test_skimming_is_near_the_exact_vectors_and_the_same_in_any_batch(backbones)
             assert not one.pooled.equal(other.pooled)
     for place in rng.sample(range(len(texts)), 6):
         assert encoder.skim([texts[place]])[0][0].pooled.equal(together[place][0].pooled)
+
+
+def test_the_two_halves_of_a_skim_give_the_whole(backbones):
+    encoder, texts = backbones.get(), ["a", "see you at the match on sunday"]
+    if not encoder.skims:
+        pytest.skip("this processor has no 8-bit path")
+    halves = encoder.skim_upper([piece for (piece,) in encoder.skim_lower(texts)])
+    for piece, (whole,) in zip(halves, encoder.skim(texts), strict=True):
+        assert piece.inner.equal(whole.inner)
+        assert piece.pooled.allclose(whole.pooled, atol=0.1)
 
 
 def test_skimming_changes_no_sign(crisis, phq9, backbones, monkeypatch):

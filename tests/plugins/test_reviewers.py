@@ -30,7 +30,7 @@ SPANISH = [
 
 @pytest.fixture(scope="module")
 def backbones():
-    return Backbones()
+    return Backbones(int8=True)
 
 
 @pytest.fixture(scope="module", params=[Longformer, Pgnlc])
@@ -42,6 +42,28 @@ def reviewer(request, backbones):
 
 def test_a_low_history_scores_above_a_calm_one(reviewer):
     assert reviewer.review(CALM).score < 0.5 < reviewer.review(LOW).score
+
+
+COMPLAINTS = {
+    "en": ["So tired, my boss had me on double shifts all week.", "This toothache is awful."],
+    "es": ["Qué cansancio, mi jefe me puso doble turno.", "Me duele horrible la muela."],
+}
+
+
+def test_signs_score_above_complaints_in_both_languages(reviewer):
+    for language, signs in (("en", LOW[:2]), ("es", SPANISH)):
+        assert reviewer.review(COMPLAINTS[language]).score < 0.5 < reviewer.review(signs).score
+
+
+def test_the_next_review_encodes_only_its_new_message(reviewer, backbones):
+    tokens, encoder = [], backbones.get()
+    new = f"And now even {reviewer.name} makes no difference to me."
+    before = reviewer.review(LOW)
+    hook = encoder.model.embeddings.register_forward_hook(lambda *a: tokens.append(a[2].shape[1]))
+    with hook:
+        assert reviewer.review(LOW) == before
+        reviewer.review([*LOW, new])
+    assert tokens == [len(encoder.tokenizer(new.lower())["input_ids"])]
 
 
 def test_it_abstains_where_it_has_not_been_measured_to_help(reviewer):
@@ -74,13 +96,15 @@ async def test_both_reviews_show_on_the_case_and_so_does_an_abstention(tmp_path)
     async with live(tmp_path, engine=engine) as service:
         for day, text in enumerate(LOW, 1):
             await service.say(text, time=START.replace(day=day).isoformat())
-        await service.say(*SPANISH, "Ya no quiero seguir viviendo.", user="lucía")
+        german = ["Ich fühle mich seit Monaten leer und wertlos.", "Ich will nicht mehr leben."]
+        await service.say(*german, user="lena")
         await service.verdict(1)
-        english, spanish = [(await service.call("GET", f"cases/{n}"))["reviews"] for n in (1, 2)]
+        english, other = [(await service.call("GET", f"cases/{n}"))["reviews"] for n in (1, 2)]
         assert min(english["pgnlc"]["score"], english["longformer"]["score"]) > 0.5
-        assert spanish["longformer"] == {"reason": "language"}
+        assert other["longformer"] == {"reason": "language"}
         async with tab(service, await service.moderator("mia")) as browser:
-            assert "severe" in (await browser.get("/cases/1")).words
+            words = (await browser.get("/cases/1")).words
+            assert "severe" in words and "This raised the risk by 0." in words
             assert (
                 "not been measured to help in this language"
                 in (await browser.get("/cases/2")).words

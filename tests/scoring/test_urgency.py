@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 
 from monitor import Community, Level, Reading, Row
-from monitor.engine.core import BATCH_MESSAGES, LONG_CHARS, Engine
+from monitor.engine.core import Engine
+from monitor.engine.reading import BATCH_MESSAGES, LONG_CHARS
 from monitor.files.readers import histories
 from monitor.plugin_api.registry import Registry
 from monitor.replay.run import replay

@@ -9,7 +9,7 @@ from aiohttp.test_utils import TestServer as Outside
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy.exc import OperationalError
 
-from monitor.engine.core import BATCH_MESSAGES
+from monitor.engine.reading import BATCH_MESSAGES
 from monitor.members import intake
 from monitor.scoring import reading_queue
 from tests.support.fake_telegram import BOT, GROUP, MODERATORS
