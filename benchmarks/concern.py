@@ -117,7 +117,7 @@ def ablation(groups: Mapping[str, Sequence[Member]]) -> None:
 
 def main() -> None:
     data, groups = data_argument(), {}
-    with recorder() as run, run.risks_only():
+    with recorder(sum(WEIGHTS.values())) as run, run.risks_only():
         heading("Composed members", "Target", "With a `concern` (95% interval)", "Median day")
         for language in LANGUAGES:
             own = without_urgent(run, pools(data, language))

@@ -16,7 +16,8 @@ from monitor.learn.histories import Period, TrainingPart, pools
 
 DETECTORS = ("phq9", "longformer", "pgnlc")
 WEIGHTS = (0, 0.3, 0.6, 1.0)
-MEMBERS = 150
+TOTAL_WEIGHT = 2  # at most, so that reviews never outweigh two clear signs
+MEMBERS = 100
 # Missing a member costs 1. Nearly all members are well, so alerting one of them costs more.
 FALSE_ALARM_COST = 4
 DELAY_COST = 0.25  # of finding a member only with their last message
@@ -36,7 +37,7 @@ def cost(groups: Groups, weights: Mapping[str, float]) -> float:
 
 def training_groups(source: TrainingPart) -> Groups:
     groups = {}
-    with recorder() as run:
+    with recorder(TOTAL_WEIGHT) as run:
         for at_risk in (True, False):
             authors = enumerate(source.authors("cssrs_en", at_risk))
             users = {str(n): [Row(str(n), None, text) for text in own] for n, own in authors}
@@ -62,7 +63,7 @@ def training_groups(source: TrainingPart) -> Groups:
 
 def main() -> None:
     groups = training_groups(TrainingPart(PublicData(data_argument().folder), "tune"))
-    grid = product(WEIGHTS, repeat=len(DETECTORS))
+    grid = (own for own in product(WEIGHTS, repeat=len(DETECTORS)) if sum(own) <= TOTAL_WEIGHT)
     costs = {own: cost(groups, dict(zip(DETECTORS, own, strict=True))) for own in grid}
     best = min(costs, key=lambda own: costs[own] + NEGLIGIBLE * sum(map(bool, own)))
     without = [(*best[:n], 0, *best[n + 1 :]) for n in range(len(DETECTORS))]

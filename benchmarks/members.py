@@ -15,12 +15,10 @@ from monitor.plugin_api.errors import fail_on
 from monitor.plugin_api.registry import Registry
 from monitor.replay.cache import default_cache
 from monitor.replay.run import Run, opened
-from monitor_policies.evidence import Evidence, EvidenceSettings
+from monitor_policies.evidence import HALF_RISK, Evidence, EvidenceSettings
 
 BEFORE, MONTH = 5, 30  # days of ordinary talk, and the days that follow
 PER_DAY = 5
-# Reviews go on until this risk, which no weights that are tried could bring below the threshold.
-CERTAIN = 0.7
 Users = Mapping[str, Sequence[Row]]
 
 
@@ -65,9 +63,13 @@ class Member:
 
 
 @contextmanager
-def recorder() -> Iterator[Bench]:
-    """The default detectors, with a policy that weighs no review and asks for many."""
-    evidence = {"threshold": CERTAIN, "review_weights": {}}
+def recorder(total_weight: float) -> Iterator[Bench]:
+    """The default detectors, with a policy that weighs no review.
+
+    Its threshold is raised, so that reviews go on while this much weight could hold a concern back.
+    """
+    certain = HALF_RISK + total_weight
+    evidence = {"threshold": certain / (certain + HALF_RISK), "review_weights": {}}
     with Engine(Config(plugins={"evidence": evidence}), Registry()) as engine:
         yield Bench(engine)
 

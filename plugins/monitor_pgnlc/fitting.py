@@ -104,6 +104,7 @@ class _Trainer:
     def evaluate(self) -> Tensor:
         """Prepare the network for inference, and classify the training documents."""
         network = self.network.eval()
+        network.forget_changes()
         network.said = self._word_messages()
         return network.forward(
             self._document_vectors, self._graph.document_word, self._self_loops, network.said

@@ -2,10 +2,11 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from monitor.learn.adapters import extract, merge, through
 from monitor.learn.encoder import Encoder, Piece, by_length
@@ -52,6 +53,8 @@ class Network(nn.Module):
         super().__init__()
         width, words = 2 * encoder.width, len(vocabulary.hashes)
         self.vocabulary = vocabulary
+        # By a piece's vectors, for as long as they exist. The next review needs most again.
+        self._known_changes: Any = WeakTensorKeyDictionary()
         self.layers = copy.deepcopy(encoder.top_layers(top))
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("whitening", torch.eye(width))
@@ -66,6 +69,10 @@ class Network(nn.Module):
         self.first_bias = nn.Parameter(torch.zeros(HIDDEN))
         self.second = nn.Linear(HIDDEN, classes, bias=False)
         self.second_bias = nn.Parameter(torch.zeros(classes))
+
+    def forget_changes(self) -> None:
+        """Call it after the top layers have been trained further."""
+        self._known_changes.clear()
 
     def changes(self, pieces: Sequence[Piece]) -> Tensor:
         """Return the change that the adapted top layers make to each piece's vector."""
@@ -83,7 +90,10 @@ class Network(nn.Module):
 
     def vectors(self, documents: Sequence[Document]) -> Tensor:
         pieces = [piece for document in documents for piece in document.pieces]
-        changes = torch.split(self.changes(pieces).cpu(), [len(d.pieces) for d in documents])
+        new = [piece for piece in pieces if piece.inner not in self._known_changes]
+        for piece, change in zip(new, self.changes(new).cpu(), strict=True):
+            self._known_changes[piece.inner] = change.clone()
+        changes = (torch.stack([self._known_changes[p.inner] for p in d.pieces]) for d in documents)
         pairs = zip(documents, changes, strict=True)
         vectors = torch.stack([frozen_vector(d) + shares(d.pieces) @ change for d, change in pairs])
         return self.standardised(vectors.to(self.mean.device))
