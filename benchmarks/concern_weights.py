@@ -17,7 +17,7 @@ from monitor.learn.histories import Period, TrainingPart, pools
 DETECTORS = ("phq9", "longformer", "pgnlc")
 WEIGHTS = (0, 0.3, 0.6, 1.0)
 TOTAL_WEIGHT = 2  # at most, so that reviews never outweigh two clear signs
-MEMBERS = 100
+MEMBERS, ORDINARY_MEMBERS = 100, 200
 # Missing a member costs 1. Nearly all members are well, so alerting one of them costs more.
 FALSE_ALARM_COST = 4
 DELAY_COST = 0.25  # of finding a member only with their last message
@@ -55,7 +55,7 @@ def training_groups(source: TrainingPart) -> Groups:
                 ):
                     users = composed(own.talk, [period], MEMBERS)
                     groups[f"{language}, {name}"] = at_risk, recorded(run, users)
-                talk = {str(n): rng.sample(own.talk, 1000) for n in range(MEMBERS // 2)}
+                talk = {str(n): rng.sample(own.talk, 1000) for n in range(ORDINARY_MEMBERS)}
                 users = {user: [Row(user, None, text) for text in talk[user]] for user in talk}
                 groups[f"{language}, ordinary"] = False, recorded(run, users)
     return groups

@@ -17,6 +17,7 @@ from monitor.text import pieces as pieces_of
 
 HIDDEN = 192
 BUCKETS = 2**17
+PIECES_AT_ONCE = 256  # bounds the memory for their token vectors
 PHRASE_WORDS, PHRASE_STEP = 8, 3
 # Running in int8 moves a quick logit by less than this, so the gate is lowered by as much.
 SKIM_MARGIN = 0.5
@@ -187,7 +188,9 @@ class Classifier(nn.Module):
         found = torch.full((len(groups), len(self.gate)), RULED_OUT)
         distinct = list({piece: None for group in groups for piece in group})
         if needed := self.prefilter.keep(distinct) if self.prefilter else distinct:
-            by_piece = dict(zip(needed, self._read_pieces(needed), strict=True))
+            starts = range(0, len(needed), PIECES_AT_ONCE)
+            parts = [self._read_pieces(needed[start : start + PIECES_AT_ONCE]) for start in starts]
+            by_piece = dict(zip(needed, torch.cat(parts), strict=True))
             for row, group in enumerate(groups):
                 if own := [by_piece[piece] for piece in group if piece in by_piece]:
                     found[row] = torch.stack(own).amax(0)

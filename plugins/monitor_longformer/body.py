@@ -15,9 +15,11 @@ from torch import Tensor, nn
 from transformers import LongformerModel
 
 from monitor import normalise
+from monitor.learn.adapters import padded
 from monitor.learn.encoder import Encoder, Piece, by_length
 from monitor.learn.recent import encode_recent
 from monitor.text import pieces
+from monitor_longformer.attention import through
 from monitor_longformer.convert import MAX_TOKENS, as_longformer
 
 # About the length of one post. A long text is scored in overlapping spans, because a single mean
@@ -59,7 +61,6 @@ class Body:
             self._frozen: Any = LongformerModel(config, add_pooling_layer=False)
         self._frozen.load_state_dict(weights, assign=True)
         self._frozen.train(False).requires_grad_(False)
-        self._window: int = max(config.attention_window)
         positions = config.max_position_embeddings - config.pad_token_id - 1
         self.max_tokens: int = min(MAX_TOKENS, positions)
         layers = self._frozen.encoder.layer
@@ -88,30 +89,24 @@ class Body:
         """Count the tokens, without start and end. It is at least 1, so filling always ends."""
         return max(len(self.tokens(text)) - 2, 1)
 
-    def padded(self, length: int) -> int:
-        """Round a length up to a whole number of attention windows."""
-        return math.ceil(length / self._window) * self._window
-
     @torch.no_grad()
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         """Run the frozen layers on the texts."""
         rows = [self.tokens(text) for text in texts]
         encoded: dict[int, Encoded] = {}
-        for batch in by_length([self.padded(len(row)) for row in rows]):
-            inputs = self._tokenizer.pad(
-                {"input_ids": [rows[index] for index in batch]},
-                pad_to_multiple_of=self._window,
-                return_tensors="pt",
-                verbose=False,
-            ).to(self._frozen.device)
-            first = torch.zeros_like(inputs["input_ids"])
-            first[:, 0] = 1
-            output = self._frozen(**inputs, global_attention_mask=first, output_hidden_states=True)
+        for batch in by_length([len(row) for row in rows]):
+            some = {"input_ids": [rows[index] for index in batch]}
+            inputs = self._tokenizer.pad(some, return_tensors="pt", verbose=False)
+            ids, lengths = (
+                inputs["input_ids"].to(self._frozen.device),
+                [*map(len, some["input_ids"])],
+            )
+            embedded = self._frozen.embeddings(ids, torch.zeros_like(ids))
+            layers = self._frozen.encoder.layer
+            halfway = through(layers[: self._middle], embedded, lengths)
+            last = through(layers[self._middle :], halfway, lengths)
             for position, index in enumerate(batch):
-                middle, hidden = (
-                    output.hidden_states[layer][position, : len(rows[index])].cpu()
-                    for layer in (self._middle, -1)
-                )
+                middle, hidden = (v[position, : len(rows[index])].cpu() for v in (halfway, last))
                 encoded[index] = Encoded(hidden.half(), span_means(middle))
         return [encoded[index] for index in range(len(texts))]
 
@@ -137,17 +132,5 @@ class Body:
         self, layers: nn.ModuleList, texts: Sequence[Encoded], device: torch.device
     ) -> Tensor:
         """Run the top layers, and return a padded row of token vectors for each text."""
-        size = self.padded(max(len(text.hidden) for text in texts))
-        hidden = torch.zeros(len(texts), size, self.width, device=device)
-        # In transformers' Longformer mask, a negative value is padding and a positive value is
-        # global.
-        mask = torch.full((len(texts), size), torch.finfo(torch.float32).min, device=device)
-        for position, text in enumerate(texts):
-            hidden[position, : len(text.hidden)], mask[position, : len(text.hidden)] = (
-                text.hidden,
-                0,
-            )
-        mask[:, 0] = torch.finfo(torch.float32).max
-        for layer in layers:
-            hidden = layer(hidden, mask, mask < 0, mask > 0, is_global_attn=True)[0]
-        return hidden
+        hidden, _ = padded([text.hidden for text in texts])
+        return through(layers, hidden.to(device), [len(text.hidden) for text in texts])

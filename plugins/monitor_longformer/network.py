@@ -75,7 +75,7 @@ class Network(nn.Module):
     def top_outputs(self, texts: Sequence[Encoded]) -> list[Tensor]:
         """Return each text's token vectors after the top layers."""
         found: dict[int, Tensor] = {}
-        for batch in by_length([self.body.padded(len(text.hidden)) for text in texts]):
+        for batch in by_length([len(text.hidden) for text in texts]):
             rows = self.body.run_top_layers(
                 self.layers, [texts[i] for i in batch], self.head.mean.device
             )
