@@ -12,18 +12,20 @@ from monitor import LANGUAGES, Row
 from monitor.learn.histories import Period, Pools, pools
 from monitor_policies.evidence import EvidenceSettings
 
-WEIGHTS = EvidenceSettings().review_weights
+DEFAULTS = EvidenceSettings()
+WEIGHTS = DEFAULTS.review_weights
 MANY, SOME = 200, 60  # members in a row with a target, and in another row
 RECOVERY = 60  # days
 AUTHOR_DRAWS = 1000
 
 
 def alerted(members: Sequence[Member], weights: Mapping[str, float] = WEIGHTS) -> list[bool]:
-    return [bool(member.first_alert(weights)) for member in members]
+    settings = EvidenceSettings(review_weights=dict(weights))
+    return [bool(member.first_alert(settings)) for member in members]
 
 
 def days(members: Sequence[Member]) -> str:
-    found = [day for member in members if (day := member.day_of_alert(WEIGHTS)) is not None]
+    found = [day for member in members if (day := member.day_of_alert(DEFAULTS)) is not None]
     return f"{median(found):.0f}" if found else ""
 
 
@@ -59,7 +61,7 @@ def composed_rows(run: Bench, own: Pools, language: str) -> dict[str, list[Membe
 def recovery(run: Bench, own: Pools, language: str) -> None:
     periods = [Period(MONTH, own.signs, 0.1), Period(RECOVERY)]
     outcomes = run.replay(composed(own.talk, periods, SOME))
-    raised = [outcome.risks[-1] >= EvidenceSettings().threshold for outcome in outcomes]
+    raised = [outcome.risks[-1] >= DEFAULTS.threshold for outcome in outcomes]
     row(
         f"Declining, then well for {RECOVERY} days: still raised, {language}", "", share(raised), ""
     )
@@ -85,7 +87,7 @@ def real_rows(run: Bench, data: TestData) -> dict[str, list[Member]]:
         for label in sorted(set(gold.values()), reverse=True):
             own = {user: rows for user, rows in users.items() if gold[user] == label}
             members = recorded(run, _calm(run, own))
-            numbers = [alert[0] for member in members if (alert := member.first_alert(WEIGHTS))]
+            numbers = [alert[0] for member in members if (alert := member.first_alert(DEFAULTS))]
             kind = f"{name}, {'at risk' if label else 'others'}"
             row(kind, share(alerted(members)), f"{median(numbers):g}" if numbers else "")
             groups[kind] = members

@@ -6,6 +6,7 @@ The members are composed from held-out training text, or are cssrs_en's held-out
 import random
 from collections.abc import Mapping, Sequence
 from itertools import product
+from math import inf
 from statistics import fmean
 
 from common import data_argument, heading, row
@@ -13,26 +14,38 @@ from members import MONTH, Member, composed, recorded, recorder, without_urgent
 from monitor import LANGUAGES, Row
 from monitor.learn.corpora import PublicData
 from monitor.learn.histories import Period, TrainingPart, pools
+from monitor_policies.evidence import EvidenceSettings
 
 DETECTORS = ("phq9", "longformer", "pgnlc")
 WEIGHTS = (0, 0.3, 0.6, 1.0)
 TOTAL_WEIGHT = 2  # at most, so that reviews never outweigh two clear signs
 MEMBERS, ORDINARY_MEMBERS = 100, 200
-# Missing a member costs 1. Nearly all members are well, so alerting one of them costs more.
-FALSE_ALARM_COST = 4
-DELAY_COST = 0.25  # of finding a member only with their last message
-NEGLIGIBLE = 0.005  # a detector must lower the cost by this much to keep its weight
+MIDPOINTS = (0.5, 0.8, 0.9)
+BUDGETS = {"ordinary": 0.01, "stressed": 0.03}  # the share of such members that may be alerted
+NEGLIGIBLE = 0.005  # a detector must raise the gain by this much to keep its weight
 Groups = Mapping[str, tuple[bool, Sequence[Member]]]  # whether its members are at risk, and they
+Choice = tuple[float, tuple[float, ...]]  # a midpoint, and each detector's weight
 
 
-def cost(groups: Groups, weights: Mapping[str, float]) -> float:
-    def of(member: Member, at_risk: bool) -> float:
-        alert = member.first_alert(weights)
-        if not at_risk:
-            return FALSE_ALARM_COST * bool(alert)
-        return DELAY_COST * alert[0] / member.messages if alert else 1
+def shares_alerted(groups: Groups, choice: Choice) -> dict[str, float]:
+    settings = EvidenceSettings(
+        review_midpoints=dict.fromkeys(DETECTORS, choice[0]),
+        review_weights=dict(zip(DETECTORS, choice[1], strict=True)),
+    )
+    return {
+        name: fmean(bool(member.first_alert(settings)) for member in members)
+        for name, (_, members) in groups.items()
+    }
 
-    return fmean(fmean(of(one, at_risk) for one in own) for at_risk, own in groups.values())
+
+def gain(groups: Groups, shares: Mapping[str, float]) -> float:
+    """The mean share alerted of those at risk, less that of the others, if it keeps the budgets."""
+    if any(
+        shares[name] > most for kind, most in BUDGETS.items() for name in shares if kind in name
+    ):
+        return -inf
+    found, false = ([shares[n] for n in groups if groups[n][0] == own] for own in (True, False))
+    return fmean(found) - fmean(false)
 
 
 def training_groups(source: TrainingPart) -> Groups:
@@ -64,14 +77,15 @@ def training_groups(source: TrainingPart) -> Groups:
 def main() -> None:
     groups = training_groups(TrainingPart(PublicData(data_argument().folder), "tune"))
     grid = (own for own in product(WEIGHTS, repeat=len(DETECTORS)) if sum(own) <= TOTAL_WEIGHT)
-    costs = {own: cost(groups, dict(zip(DETECTORS, own, strict=True))) for own in grid}
-    best = min(costs, key=lambda own: costs[own] + NEGLIGIBLE * sum(map(bool, own)))
+    shares = {own: shares_alerted(groups, own) for own in product(MIDPOINTS, grid)}
+    midpoint, best = max(
+        shares, key=lambda own: gain(groups, shares[own]) - NEGLIGIBLE * sum(map(bool, own[1]))
+    )
     without = [(*best[:n], 0, *best[n + 1 :]) for n in range(len(DETECTORS))]
-    heading(", ".join(DETECTORS), "Cost", *groups)
-    for own in dict.fromkeys([best, *without, (0,) * len(DETECTORS)]):
-        weights = dict(zip(DETECTORS, own, strict=True))
-        shares = (fmean(bool(m.first_alert(weights)) for m in some) for _, some in groups.values())
-        row(own, f"{costs[own]:.3f}", *(f"{share:.0%}" for share in shares))
+    heading(f"{', '.join(DETECTORS)}, with a midpoint of {midpoint}", "Gain", *groups)
+    for weights in dict.fromkeys([best, *without, (0,) * len(DETECTORS)]):
+        own = shares[midpoint, weights]
+        row(weights, f"{gain(groups, own):.3f}", *(f"{share:.1%}" for share in own.values()))
 
 
 if __name__ == "__main__":

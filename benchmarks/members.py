@@ -47,17 +47,17 @@ class Member:
     reviews: int
     messages: int
 
-    def first_alert(self, weights: Mapping[str, float]) -> tuple[int, Step] | None:
-        policy = Evidence(EvidenceSettings(review_weights=dict(weights)))
+    def first_alert(self, settings: EvidenceSettings) -> tuple[int, Step] | None:
+        policy = Evidence(settings)
         for number, step in self.steps:
             window = Window(step.window, step.assessments, step.opinions)
             if step.decision.level is Level.URGENT or policy.decide(window).level:
                 return number, step
         return None
 
-    def day_of_alert(self, weights: Mapping[str, float]) -> float | None:
+    def day_of_alert(self, settings: EvidenceSettings) -> float | None:
         """Counted from the end of the ordinary days."""
-        alert = self.first_alert(weights)
+        alert = self.first_alert(settings)
         time = alert and alert[1].entry.time
         return (time - START) / timedelta(1) - BEFORE if time else None
 

@@ -97,10 +97,8 @@ class Body:
         for batch in by_length([len(row) for row in rows]):
             some = {"input_ids": [rows[index] for index in batch]}
             inputs = self._tokenizer.pad(some, return_tensors="pt", verbose=False)
-            ids, lengths = (
-                inputs["input_ids"].to(self._frozen.device),
-                [*map(len, some["input_ids"])],
-            )
+            ids = inputs["input_ids"].to(self._frozen.device)
+            lengths = [len(rows[index]) for index in batch]
             embedded = self._frozen.embeddings(ids, torch.zeros_like(ids))
             layers = self._frozen.encoder.layer
             halfway = through(layers[: self._middle], embedded, lengths)

@@ -33,8 +33,14 @@ SUPPORT_SCALE = 0.35  # so that one threshold suits both kinds of community
 class EvidenceSettings(Settings):
     threshold: float = Field(default=0.5, gt=0, le=1)
     half_life_days: float = Field(default=45, gt=0)
+    # These two were fitted by benchmarks/concern_weights.py.
     review_weights: dict[str, Annotated[float, Field(ge=0)]] = Field(
-        default={"longformer": 0.4, "pgnlc": 0.4}
+        default={"phq9": 0, "longformer": 0.6, "pgnlc": 0.3}
+    )
+    # The score that counts neither for nor against; otherwise 0.5. A detector is asked only about
+    # members who have shown signs, so it may give nearly all of them a high score.
+    review_midpoints: dict[str, Annotated[float, Field(gt=0, lt=1)]] = Field(
+        default={"phq9": 0.9, "longformer": 0.9, "pgnlc": 0.9}
     )
 
 
@@ -71,10 +77,12 @@ class Evidence(Policy):
         weights = self.settings.review_weights
         # A reader's assessment counts only if it is named, since most say no more than their signs.
         assessed = {name: own[-1] for name, own in window.assessments.items() if name in weights}
-        return {
-            name: weights.get(name, 0) * min(2 * view.score - 1, highest)
-            for name, view in {**assessed, **window.reviews}.items()
-        }
+        added = {}
+        for name, view in {**assessed, **window.reviews}.items():
+            middle = self.settings.review_midpoints.get(name, 0.5)
+            strength = min(max((view.score - middle) / (1 - middle), -1), highest)
+            added[name] = weights.get(name, 0) * strength
+        return added
 
     def _cusum(self, entries: Sequence[Entry]) -> tuple[float, list[Entry]]:
         """Return the total evidence in a general community, and the entries that it rests on."""

@@ -213,7 +213,7 @@ def test_fragments_panic_and_grief_are_not_urgent(crisis):
 
 def test_preparations_giving_up_and_an_unnamed_relapse_are_urgent(crisis):
     texts = [
-        "Paid off the cards and gave the cat to my neighbour. I feel calm now, it will be over soon.",
+        "Paid off the cards and gave the cat to a neighbour. I feel calm, it will be over soon.",
         "none of this has any point and i have no strength left to carry on",
         "nada tiene sentido ya y estoy demasiado cansada para seguir luchando",
         "was clean for 3 years and last week i started again",
