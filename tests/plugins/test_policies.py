@@ -59,6 +59,14 @@ def test_reviews_bring_a_concern_forward_or_hold_back_a_weak_one_but_not_a_stron
     assert [signs_needed(score) for score in (1, 0.5, 0)] == [2, 3, 4]
 
 
+def test_a_review_counts_from_its_midpoint_and_never_for_more_than_its_weight():
+    def risk(score):
+        return decide(entries([SIGN] * 3), reviews={"longformer": Assessment(score)}).score
+
+    assert risk(0) == risk(0.7) < risk(0.85) < decide(entries([SIGN] * 3)).score < risk(0.95)
+    assert risk(0.9) == decide(entries([SIGN] * 3)).score
+
+
 def test_reviews_never_count_for_one_bad_day():
     assert weighed(4, 1, 1, hours=2).score == weighed(4, 0.5, 0.5, hours=2).score < 0.5
 
