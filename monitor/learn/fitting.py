@@ -23,6 +23,7 @@ from monitor.text import pieces as pieces_of
 UNKNOWN = math.nan  # a target that the example says nothing about
 PROBE_PENALTY = 2e-3
 STEP_TOKENS = 750
+RESUMED_RATE = 0.25
 LEARNED = 0.06  # an example's error in probability, below which it counts as learned
 Progress = Callable[[str], None]
 S = TypeVar("S")
@@ -85,19 +86,28 @@ def narrowed(model: Classifier, positives: Iterable[Example]) -> list[Example]:
     return kept
 
 
-def fit_quick(model: Classifier, data: Sequence[Example], epochs: int, rng: random.Random) -> None:
+def fit_quick(
+    model: Classifier,
+    data: Sequence[Example],
+    epochs: int,
+    rng: random.Random,
+    resume: bool = False,
+) -> None:
+    """With `resume`, it goes on from the present weights at a lower learning rate."""
     head = model.quick
     pieces = [piece for example in data for piece in example.pieces]
     pooled, spelling = (
         torch.stack([piece.pooled for piece in pieces]),
         ngrams(p.text for p in pieces),
     )
-    head.mean, head.spread = pooled.mean(0), pooled.std(0) + 1e-6
+    rate = RESUMED_RATE if resume else 1
+    if not resume:
+        head.mean, head.spread = pooled.mean(0), pooled.std(0) + 1e-6
     rows = torch.split(torch.arange(len(pieces)), [len(example.pieces) for example in data])
     optimiser = torch.optim.AdamW(
         [
-            {"params": head.meaning.parameters(), "lr": 1.5e-3, "weight_decay": 0.2},
-            {"params": [head.spelling.weight, head.bias], "lr": 6e-2, "weight_decay": 0.01},
+            {"params": head.meaning.parameters(), "lr": 1.5e-3 * rate, "weight_decay": 0.2},
+            {"params": [head.spelling.weight, head.bias], "lr": 6e-2 * rate, "weight_decay": 0.01},
         ]
     )
 
@@ -114,7 +124,12 @@ def fit_quick(model: Classifier, data: Sequence[Example], epochs: int, rng: rand
 
 
 def fit_token_head(
-    head: TokenHead, data: Sequence[Example], epochs: int, rng: random.Random, bfloat16: bool
+    head: TokenHead,
+    data: Sequence[Example],
+    epochs: int,
+    rng: random.Random,
+    bfloat16: bool,
+    resume: bool = False,
 ) -> None:
     def loss(batch: list[Example]) -> Tensor:
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
@@ -122,7 +137,9 @@ def fit_token_head(
         return _loss(logits.float(), batch)
 
     head.train()
-    optimiser = torch.optim.AdamW(head.parameters(), 2e-3, weight_decay=0.05)
+    optimiser = torch.optim.AdamW(
+        head.parameters(), 2e-3 * (RESUMED_RATE if resume else 1), weight_decay=0.05
+    )
     descend(optimiser, _shuffled(data, epochs, 128, rng), loss, lambda _: None)
     head.eval()
 

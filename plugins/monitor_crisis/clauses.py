@@ -5,6 +5,8 @@ A few hundred whole lines are too few to teach that, because the model can learn
 """
 
 import random
+from collections.abc import Sequence
+from functools import cache
 
 from monitor.learn.corpora import written
 from monitor_crisis.augmentation import unpunctuated
@@ -12,7 +14,7 @@ from monitor_crisis.passages import whole_pieces
 
 _JOINERS = {"en": (". ", ". ", ", ", " and "), "es": (". ", ". ", ", ", " y ")}
 # The kinds of clause in order, the target, and how many to draw in each round.
-_COMBINATIONS = (
+STATEMENTS = (
     ("affairs affairs calm finality", 1, 70),
     ("affairs calm finality", 1, 50),
     ("calm affairs finality", 1, 25),
@@ -29,17 +31,42 @@ _COMBINATIONS = (
     ("spent_task", 0, 20),
     ("cut_off", 0, 45),
 )
+# A relapse that is never named. `+` puts two clauses together with only a space.
+RELAPSES = (
+    ("streak resumed+when", 1, 600),
+    ("streak when+resumed", 1, 200),
+    ("streak resumed", 1, 300),
+    ("resumed+when streak", 1, 100),
+    ("streak kept", 0, 300),
+    ("streak+when", 0, 100),
+    ("streak kept+when", 0, 150),
+    ("streak", 0, 100),
+    ("hobby+when", 0, 300),
+)
+_NUMBERS = {
+    "en": "2 3 4 5 7 8 10 11 two three four five seven eight nine ten",
+    "es": "2 3 4 5 7 8 10 11 dos tres cuatro cinco siete ocho nueve diez",
+}
 
 
-def clause_examples(language: str, rng: random.Random) -> list[tuple[str, int]]:
+def clause_examples(
+    combinations: Sequence[tuple[str, int, int]], language: str, rng: random.Random
+) -> list[tuple[str, int]]:
     """Passages and their targets."""
-    names = {kind for kinds, _, _ in _COMBINATIONS for kind in kinds.split()}
-    clauses = {n: written("monitor_crisis", f"clause/{n}.txt", [language]).fit for n in names}
+
+    @cache
+    def lines(kind: str) -> list[str]:
+        return written("monitor_crisis", f"clause/{kind}.txt", [language]).fit
+
+    def clause(kinds: str) -> str:
+        text = " ".join(rng.choice(lines(kind)) for kind in kinds.split("+"))
+        return text.replace("#", rng.choice(_NUMBERS[language].split())) if "#" in text else text
+
     found = []
-    for kinds, target, count in _COMBINATIONS:
+    for kinds, target, count in combinations:
         for _ in range(count):
-            first, *rest = (rng.choice(clauses[kind]) for kind in kinds.split())
-            text = first + "".join(rng.choice(_JOINERS[language]) + clause for clause in rest)
+            first, *rest = map(clause, kinds.split())
+            text = first + "".join(rng.choice(_JOINERS[language]) + part for part in rest)
             own = whole_pieces(unpunctuated(text) if rng.random() < 0.3 else text)
             found += [(passage, target) for passage in own if len(own) == 1]
     return found

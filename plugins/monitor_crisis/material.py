@@ -12,7 +12,7 @@ from monitor.files.table import read_table
 from monitor.learn.corpora import OTHER_LANGUAGES, PublicData, Split, mistyped, row_hash, written
 from monitor.text import pieces
 from monitor_crisis.augmentation import after_talk, unpunctuated, varied
-from monitor_crisis.clauses import clause_examples
+from monitor_crisis.clauses import STATEMENTS, clause_examples
 from monitor_crisis.negatives import harmless_passages, support_passages
 from monitor_crisis.passages import whole_pieces
 from monitor_crisis.replies import reply_examples
@@ -93,7 +93,7 @@ def gather(data: PublicData, rng: random.Random) -> Material:
         for own in material.by_round:
             own += _tweets(data, name, 1.0, 0.5, rng, mistype=True)
     for own, language in product(material.by_round, LANGUAGES):
-        own += [Passage(*pair) for pair in clause_examples(language, rng)]
+        own += [Passage(*pair) for pair in clause_examples(STATEMENTS, language, rng)]
     # A part of a harmless text can have the very words of a crisis, which must stay urgent.
     known = {passage.text for passage in material.labelled}
     material.support = sorted(set(material.support) - known)

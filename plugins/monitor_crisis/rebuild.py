@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from monitor import LANGUAGES
 from monitor.learn.backbones import Backbones
 from monitor.learn.classifier import Classifier
 from monitor.learn.corpora import PublicData
@@ -23,6 +24,7 @@ from monitor.learn.fitting import (
     report,
 )
 from monitor_crisis.calibration import BLEND, GATE, REPLY_BLEND, calibrate, calibrate_prefilter
+from monitor_crisis.clauses import RELAPSES, clause_examples
 from monitor_crisis.detector import MODEL_FILE, SHIPPED
 from monitor_crisis.material import ROUNDS, Material, Passage, gather
 from monitor_crisis.screening import trained_prefilter, worth_learning
@@ -34,6 +36,7 @@ CANDIDATES = 16_000  # of the ordinary passages, those that the full model reads
 # In each round: its worst false alarms, other candidates, and any ordinary passages.
 MINED, DRAWN, RANDOM = 5000, 2000, 1500
 REVISED = 0.15  # the share of the examples already learned that a round repeats
+REPEATED = 20_000  # in the last round of the cheap heads: ordinary passages, and as many others
 
 
 def encoded(encoder: Encoder, passages: Sequence[Passage]) -> list[Example]:
@@ -77,10 +80,8 @@ def fit(encoder: Encoder, material: Material, chosen: list[str], rng: random.Ran
     return model
 
 
-def train(folder: Path, encoder: Encoder, data: PublicData) -> None:
-    rng = random.Random(0)
+def train(folder: Path, encoder: Encoder, material: Material, rng: random.Random) -> None:
     torch.manual_seed(0)
-    material = gather(data, rng)
     report(f"fitting the prefilter, with {len(material.ordinary):,} ordinary passages")
     prefilter = trained_prefilter(encoder, material, rng)
     chosen = worth_learning(prefilter, material.ordinary, rng)
@@ -88,6 +89,29 @@ def train(folder: Path, encoder: Encoder, data: PublicData) -> None:
     model = fit(encoder, material, chosen, rng)
     save_model(folder / MODEL_FILE, model.tensors(), encoder)
     save_model(folder / PREFILTER_FILE, prefilter.state_dict(), encoder)
+
+
+def teach_relapses(folder: Path, backbones: Backbones, material: Material) -> None:
+    """Give the cheap heads a last, short round, in which unnamed relapses are common.
+
+    They know "years clean" mostly from recovery, and outvote the adapted layers on such lines.
+    """
+    rng = random.Random(0)
+    torch.manual_seed(0)
+    model = load_model(folder / MODEL_FILE).classifier(backbones, 1)
+    prefilter = load_model(folder / PREFILTER_FILE).prefilter(backbones)
+    harmless = worth_learning(prefilter, material.ordinary, rng) + material.support
+    passages = [Passage(text, 0, ORDINARY_WEIGHT) for text in rng.sample(harmless, REPEATED)]
+    passages += rng.sample(
+        [*material.labelled, *material.labelled, *chain(*material.by_round)], REPEATED
+    )
+    for language in LANGUAGES:
+        passages += [Passage(*pair) for pair in clause_examples(RELAPSES, language, rng)]
+    examples = encoded(model.encoder, passages)
+    assert model.token_head
+    fit_quick(model, examples, 1, rng, resume=True)
+    fit_token_head(model.token_head, examples, 1, rng, bfloat16=False, resume=True)
+    save_model(folder / MODEL_FILE, model.tensors(), model.encoder)
 
 
 def set_thresholds(folder: Path, backbones: Backbones, data: PublicData) -> None:
@@ -113,7 +137,10 @@ def main() -> None:
     arguments = parser.parse_args()
     data, backbones = PublicData(arguments.data), Backbones(int8=True)
     if not arguments.only_thresholds:
-        train(arguments.out, backbones.get(), data)
+        rng = random.Random(0)
+        material = gather(data, rng)
+        train(arguments.out, backbones.get(), material, rng)
+        teach_relapses(arguments.out, backbones, material)
     report("setting the thresholds")
     set_thresholds(arguments.out, backbones, data)
 

@@ -23,7 +23,8 @@ BUILT_IN = [
     cls
     for kind in Registry().kinds()
     for cls in kind.values()
-    if (ROOT / "plugins" / cls.__module__.split(".")[0]).exists() and cls.name != "huggingface"
+    if (ROOT / "plugins" / cls.__module__.split(".")[0]).exists()
+    and cls.name not in {"huggingface", "llm"}  # their own tests check them, with a model
 ]
 
 
