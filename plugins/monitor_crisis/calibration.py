@@ -16,7 +16,7 @@ from monitor_crisis.passages import passages
 from monitor_crisis.replies import look_alike_replies, ordinary_replies
 
 # False alerts per message of held-out personal talk. Text labelled as a crisis does not count.
-BUDGETS = {"en": 3 / 10_000, "es": 10 / 10_000}
+BUDGETS = {"en": 3 / 10_000, "es": 8 / 10_000}
 # The weights of the meaning, spelling, adapted and token heads. The last two are the most accurate,
 # but their mistakes are the most confident, and those decide where the threshold must be.
 BLEND = (0.3, 0.3, 0.25, 0.15)

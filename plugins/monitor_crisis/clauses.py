@@ -43,6 +43,9 @@ RELAPSES = (
     ("streak", 0, 100),
     ("hobby+when", 0, 300),
 )
+# Two signs of depression together are still no crisis. These lines are `phq9`'s.
+_LOW_MOOD = ("mood.positive", "self_worth.positive", "interest.positive", "signs")
+LOW_MOOD_PAIRS = 1200
 _NUMBERS = {
     "en": "2 3 4 5 7 8 10 11 two three four five seven eight nine ten",
     "es": "2 3 4 5 7 8 10 11 dos tres cuatro cinco siete ocho nueve diez",
@@ -70,3 +73,14 @@ def clause_examples(
             own = whole_pieces(unpunctuated(text) if rng.random() < 0.3 else text)
             found += [(passage, target) for passage in own if len(own) == 1]
     return found
+
+
+def low_mood_passages(language: str, rng: random.Random) -> list[str]:
+    lines = [
+        t for name in _LOW_MOOD for t in written("monitor_phq9", f"{name}.txt", [language]).fit
+    ]
+    # The shorter lines are drawn more often, so that most pairs fit into one piece.
+    weights = [len(line.split()) ** -3 for line in lines]
+    pairs = (rng.choices(lines, weights, k=2) for _ in range(LOW_MOOD_PAIRS))
+    joined = [first.rstrip(".") + rng.choice(_JOINERS[language]) + then for first, then in pairs]
+    return [passage for text in lines + joined for passage in whole_pieces(text)]

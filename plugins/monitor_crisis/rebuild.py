@@ -24,7 +24,7 @@ from monitor.learn.fitting import (
     report,
 )
 from monitor_crisis.calibration import BLEND, GATE, REPLY_BLEND, calibrate, calibrate_prefilter
-from monitor_crisis.clauses import RELAPSES, clause_examples
+from monitor_crisis.clauses import RELAPSES, clause_examples, low_mood_passages
 from monitor_crisis.detector import MODEL_FILE, SHIPPED
 from monitor_crisis.material import ROUNDS, Material, Passage, gather
 from monitor_crisis.screening import trained_prefilter, worth_learning
@@ -91,10 +91,11 @@ def train(folder: Path, encoder: Encoder, material: Material, rng: random.Random
     save_model(folder / PREFILTER_FILE, prefilter.state_dict(), encoder)
 
 
-def teach_relapses(folder: Path, backbones: Backbones, material: Material) -> None:
-    """Give the cheap heads a last, short round, in which unnamed relapses are common.
+def refine_cheap_heads(folder: Path, backbones: Backbones, material: Material) -> None:
+    """Give the cheap heads a last, short round, on two kinds that are too rare in the first.
 
-    They know "years clean" mostly from recovery, and outvote the adapted layers on such lines.
+    They know "years clean" mostly from recovery, and so miss an unnamed relapse. They know
+    emptiness and worthlessness mostly from crises, and so fail to speak against an alert.
     """
     rng = random.Random(0)
     torch.manual_seed(0)
@@ -107,6 +108,7 @@ def teach_relapses(folder: Path, backbones: Backbones, material: Material) -> No
     )
     for language in LANGUAGES:
         passages += [Passage(*pair) for pair in clause_examples(RELAPSES, language, rng)]
+        passages += [Passage(text, 0) for text in low_mood_passages(language, rng)]
     examples = encoded(model.encoder, passages)
     assert model.token_head
     fit_quick(model, examples, 1, rng, resume=True)
@@ -140,7 +142,7 @@ def main() -> None:
         rng = random.Random(0)
         material = gather(data, rng)
         train(arguments.out, backbones.get(), material, rng)
-        teach_relapses(arguments.out, backbones, material)
+        refine_cheap_heads(arguments.out, backbones, material)
     report("setting the thresholds")
     set_thresholds(arguments.out, backbones, data)
 
