@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from scipy.stats import binomtest
@@ -21,6 +22,8 @@ from monitor.plugin_api.results import Reading
 from monitor.replay.cache import default_cache
 from monitor.replay.run import Outcome, opened, read_all, replay
 
+Gold = TypeVar("Gold")
+Found = TypeVar("Found")
 SUITE = Path(__file__).parent.parent / "tests" / "behaviour"
 _PUBLIC_TALK = {  # streams, then posts
     "en": (("ordinary_gitter_en", "ordinary_irc_en"), ("everyday_reddit_en", "everyday_tweets_en")),
@@ -119,9 +122,9 @@ def share(flags: Sequence[bool], per: int = 100) -> str:
 
 
 def resampled(
-    measure: Callable[[list[bool], list[float]], float],
-    gold: Sequence[bool],
-    found: Sequence[float],
+    measure: Callable[[list[Gold], list[Found]], float],
+    gold: Sequence[Gold],
+    found: Sequence[Found],
 ) -> str:
     """A measure and its 95% bootstrap interval."""
     rng = random.Random(0)

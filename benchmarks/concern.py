@@ -45,7 +45,7 @@ def composed_rows(run: Bench, own: Pools, language: str) -> dict[str, list[Membe
         ("One bad week: complaints, 2 in 5", "", week, PER_DAY),
         ("One bad week: depressive posts, 1 in 10", "", low_week, PER_DAY),
     )
-    groups = {}
+    groups: dict[str, list[Member]] = {}
     for name, target, periods, per_day in kinds:
         members = recorded(run, composed(own.talk, periods, MANY if target else SOME, per_day))
         row(f"{name}, {language}", target, share(alerted(members)), days(members))
@@ -104,7 +104,8 @@ def _calm(run: Bench, users: Users) -> Users:
 
 def ablation(groups: Mapping[str, Sequence[Member]]) -> None:
     """The change in the share alerted, in points, with a paired bootstrap interval."""
-    choices = {f"Without `{name}`": WEIGHTS | {name: 0} for name in WEIGHTS} | {"Without any": {}}
+    choices = {f"Without `{name}`": WEIGHTS | {name: 0} for name in WEIGHTS}
+    choices["Without any"] = {}
     heading("Members", *choices, "Messages that bring a review")
     for name, members in groups.items():
         cells = []
@@ -118,7 +119,8 @@ def ablation(groups: Mapping[str, Sequence[Member]]) -> None:
 
 
 def main() -> None:
-    data, groups = data_argument(), {}
+    data = data_argument()
+    groups: dict[str, list[Member]] = {}
     with recorder(sum(WEIGHTS.values())) as run, run.risks_only():
         heading("Composed members", "Target", "With a `concern` (95% interval)", "Median day")
         for language in LANGUAGES:

@@ -66,8 +66,8 @@ def training_groups(source: TrainingPart) -> Groups:
                     ("declining, 1 in 20", True, Period(MONTH, own.signs, 0.05)),
                     ("stressed, 1 in 5", False, Period(MONTH, own.complaints, 0.2)),
                 ):
-                    users = composed(own.talk, [period], MEMBERS)
-                    groups[f"{language}, {name}"] = at_risk, recorded(run, users)
+                    members = recorded(run, composed(own.talk, [period], MEMBERS))
+                    groups[f"{language}, {name}"] = at_risk, members
                 talk = {str(n): rng.sample(own.talk, 1000) for n in range(ORDINARY_MEMBERS)}
                 users = {user: [Row(user, None, text) for text in talk[user]] for user in talk}
                 groups[f"{language}, ordinary"] = False, recorded(run, users)

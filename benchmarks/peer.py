@@ -76,10 +76,13 @@ def main() -> None:
     with bench() as run:
         systems = {"The defaults": {o.user: prediction_of(o) for o in run.replay(test)}}
     systems[f"pyss3 (s, l, p = {values}; margin {margin})"] = calls(leads(model, unseen), margin)
-    heading(SET, "Macro-F1", "Minus the defaults'", "ERDE5", "ERDE30")
+    heading(SET, "Macro-F1", "Minus the defaults'", "ERDE5", "ERDE30", "Minus the defaults'")
     for line in lines_of(systems | trivial_predictions(list(gold)), gold, EDITION, 0):
         f1, *erde = (line.estimates[name].shown() for name in ("macro_f1", "erde5", "erde30"))
-        row(line.name, f1, line.gaps["macro_f1"].shown("+.3f") if line.gaps else "", *erde)
+        gaps = [
+            line.gaps[name].shown("+.3f") if line.gaps else "" for name in ("macro_f1", "erde30")
+        ]
+        row(line.name, f1, gaps[0], *erde, gaps[1])
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from monitor.engine.history import (
 from monitor.engine.reading import ReadingEngine
 from monitor.engine.reviews import Texts
 from monitor.engine.worker import LoadedPlugin
-from monitor.plugin_api.detection import Detector
 from monitor.plugin_api.results import (
     Assessment,
     Decision,
@@ -109,9 +108,8 @@ class Engine(ReadingEngine):
     def _apply_reviews(self, pending: list[tuple[History, Step]]) -> None:
         """Decide again. With reviews, every policy also gets each reader's latest assessment."""
         pending = [(history, step) for history, step in pending if step.opinions]
-        for name, plugin in self.readers.items():
-            if not self._lookback and plugin.cls.assess is not Detector.assess:
-                self._assess(name, plugin, [step for _, step in pending], lookback=1)
+        for name in () if self._lookback else self._assessors:
+            self._assess(name, self.readers[name], [step for _, step in pending], lookback=1)
         self._apply_policy(pending)
 
     def _apply_policy(self, pending: list[tuple[History, Step]]) -> None:

@@ -149,6 +149,11 @@ class ReadingEngine:
         self._reply_readers = {
             cls.name for cls in classes if cls.read_replies is not Detector.read_replies
         }
+        self._assessors = [
+            cls.name
+            for cls in classes
+            if cls.name in self.readers and cls.assess is not Detector.assess
+        ]
         self.thread_readers = [
             cls.name
             for cls in classes
