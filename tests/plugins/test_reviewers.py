@@ -105,6 +105,7 @@ async def test_both_reviews_show_on_the_case_and_so_does_an_abstention(tmp_path)
         async with tab(service, await service.moderator("mia")) as browser:
             words = (await browser.get("/cases/1")).words
             assert "severe" in words and "This raised the risk by 0." in words
+            assert words.count("The nine indicators") == 1 and "history as a whole" in words
             assert (
                 "not been measured to help in this language"
                 in (await browser.get("/cases/2")).words

@@ -159,7 +159,9 @@ def detector_views(file: CaseFile, reviewers: Collection[str]) -> list[View]:
             views.append(View(name, "language", {}, {}))
         else:
             views.append(View(name, "abstained", {"reason": review["reason"]}, {}))
-    return views
+    # A reader's assessment goes under the same heading as its readings.
+    order = [view.detector for view in views]
+    return sorted(views, key=lambda view: order.index(view.detector))
 
 
 def _reader_view(name: str, history: Sequence[Point]) -> View:
