@@ -1,5 +1,6 @@
 """Measures energy use with CodeCarbon, for papers and for MentalRiskES's submissions."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -11,6 +12,8 @@ from monitor.plugin_api.errors import InputError
 
 TOTALS = ("duration", "emissions", "cpu_energy", "gpu_energy", "ram_energy", "energy_consumed")
 MACHINE = ("cpu_count", "gpu_count", "cpu_model", "gpu_model", "ram_total_size")
+# CodeCarbon takes no new sample within 0.05 s of its last, so a shorter run would show no energy.
+SHORTEST_SECONDS = 0.06
 
 Meter = Callable[[], dict[str, Any]]  # returns the totals so far, and a description of the machine
 Emissions = dict[str, dict[str, Any]]  # the same for the time that each system ran, by system
@@ -69,8 +72,10 @@ def optional_meter(country: str | None) -> AbstractContextManager[Meter | None]:
 def measuring(meter: Meter | None, emissions: Emissions, system: str) -> Iterator[None]:
     """Add to `emissions` what the machine uses during the block, if there is a meter."""
     before = meter() if meter else {}
+    started = time.monotonic()
     yield
     if meter:
+        time.sleep(max(started + SHORTEST_SECONDS - time.monotonic(), 0))
         after = meter()
         emissions[system] = after | {name: after[name] - before[name] for name in TOTALS}
 

@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from monitor.plugin_api.registry import Registry
 from monitor.replay import compare
 from monitor.replay.comparison import folder_names
+from monitor.replay.emissions import measuring, metering
 from monitor.replay.tables import Cell, Table, as_latex, as_markdown, latex_text
 from monitor.text.display import one_line
 from tests.support import toys
@@ -111,6 +112,15 @@ def test_each_figure_is_a_file_that_names_every_system(saved):
         assert "_a|b <i>$x^2$" in texts and "longlong" in texts and "TF-IDF baseline" in texts
         pdf = (saved[1] / f"figures/{name}.pdf").read_bytes()
         assert pdf.startswith(b"%PDF") and b"/FontFile2" in pdf and b"/Type3" not in pdf
+
+
+def test_an_instant_run_still_has_its_energy_measured():
+    emissions = {}
+    with metering("ESP", {}) as meter:
+        for name in "ab":
+            with measuring(meter, emissions, name):
+                pass
+    assert emissions["a"]["energy_consumed"] > 0 < emissions["b"]["energy_consumed"]
 
 
 def test_emissions_are_each_systems_whole_cost(saved):
