@@ -160,6 +160,11 @@ def checked_decision(value: Any, window: Window) -> Decision:
     )
 
 
+def _checked_readings(found: Any, count: int, subject: str) -> list[Reading | None]:
+    _require(hasattr(found, "__len__") and len(found) == count, f"not one reading per {subject}")
+    return [_checked_reading(reading) for reading in found]
+
+
 def _checked_effect(value: Any) -> float:
     _require(hasattr(value, "__float__") and -1 <= value <= 1, "an effect outside -1 to 1")
     return float(value)
@@ -203,11 +208,7 @@ class Runner:
 
     def read(self, key: str, texts: list[str]) -> list[Reading | None]:
         detector: Detector = self._plugins[key]
-        readings = detector.read(texts)
-        _require(
-            hasattr(readings, "__len__") and len(readings) == len(texts), "not one reading per text"
-        )
-        return [_checked_reading(reading) for reading in readings]
+        return _checked_readings(detector.read(texts), len(texts), "text")
 
     def urgency(self, key: str, texts: list[str]) -> list[float | None]:
         detector: Detector = self._plugins[key]
@@ -218,19 +219,11 @@ class Runner:
 
     def read_replies(self, key: str, replies: list[Reply]) -> list[Reading | None]:
         detector: Detector = self._plugins[key]
-        found = detector.read_replies(replies)
-        _require(
-            hasattr(found, "__len__") and len(found) == len(replies), "not one reading per reply"
-        )
-        return [_checked_reading(reading) for reading in found]
+        return _checked_readings(detector.read_replies(replies), len(replies), "reply")
 
     def read_threads(self, key: str, threads: list[Thread]) -> list[Reading | None]:
         detector: Detector = self._plugins[key]
-        found = detector.read_threads(threads)
-        _require(
-            hasattr(found, "__len__") and len(found) == len(threads), "not one reading per thread"
-        )
-        return [_checked_reading(reading) for reading in found]
+        return _checked_readings(detector.read_threads(threads), len(threads), "thread")
 
     def assess(self, key: str, histories: list[Sequence[Reading]]) -> list[Assessment]:
         return [_checked_assessment(self._plugins[key].assess(readings)) for readings in histories]

@@ -77,15 +77,6 @@ def hardest(model: Classifier, negatives: Sequence[Example], count: int) -> list
     return [negatives[index] for index in logits.argsort(descending=True)[:count].tolist()]
 
 
-def narrowed(model: Classifier, positives: Iterable[Example]) -> list[Example]:
-    """Keep only each text's highest piece on the first output, to make fine-tuning cheaper."""
-    kept = []
-    for example in positives:
-        best = int(model.quick_logits(example.pieces)[:, 0].argmax())
-        kept.append(replace(example, pieces=[example.pieces[best]]))
-    return kept
-
-
 def fit_quick(
     model: Classifier,
     data: Sequence[Example],
